@@ -1,0 +1,1 @@
+"""Runs the real Java peers of kt on loopback, for the scripts, the tests and the benchmarks."""
