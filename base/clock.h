@@ -1,0 +1,16 @@
+/* Time. A deadline is a kt_now_ms value, so the wall clock cannot move it. */
+#pragma once
+
+#include <stdint.h>
+
+#define KT_NEVER INT64_MAX
+
+int64_t kt_now_ns(void); /* monotonic */
+int64_t kt_now_ms(void); /* monotonic */
+int64_t kt_epoch_ms(void);
+
+/* KT_NEVER for a negative timeout. */
+int64_t kt_deadline(int64_t timeout_ms);
+
+/* Milliseconds left, between 0 and `most`. */
+int kt_time_left(int64_t deadline, int most);
