@@ -6,19 +6,19 @@ kill its brokers or stop it.
 
 import shutil
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ktdev import security
+from ktdev.admin import Metadata, create_topic, fetch_metadata
 from ktdev.daemon import Daemon
 from ktdev.errors import DevError
 from ktdev.jars import KAFKA
 from ktdev.java import jvm, run_step, tool_command
 from ktdev.layout import Layout, Spec, write_properties
-from ktdev.metadata import Metadata, fetch_metadata
 from ktdev.ports import HOST, is_listening
 from ktdev.wait import wait_until
 from ktdev.zookeeper import znode_exists
@@ -112,6 +112,26 @@ class Cluster:
         running = (n for n, broker in self.brokers.items() if broker.pid)
         return fetch_metadata(self.address(node=node or next(running, 1)))
 
+    def create_topic(
+        self,
+        name: str,
+        partitions: int = 1,
+        replicas: int = 1,
+        *,
+        config: Mapping[str, object] | None = None,
+        assignment: Sequence[Sequence[int]] = (),
+    ) -> str:
+        """Creates a topic, waits until every live broker knows its leaders, and returns `name`.
+
+        `assignment` lists each partition's brokers, and replaces the two counts.
+        """
+        view = self.metadata()
+        shape = list(assignment) or (partitions, replicas)
+        create_topic(view.brokers[view.controller], name, shape, config or {})
+        for node in view.brokers:
+            wait_until(partial(self._sees_leaders, node, name), f"leaders for {name}")
+        return name
+
     def kill_broker(self, node: int, signum: signal.Signals = signal.SIGKILL) -> None:
         """Ends a broker and waits for its exit; the others notice a few seconds later."""
         self.brokers[node].stop(signum)
@@ -198,7 +218,7 @@ class Cluster:
         try:
             return fetch_metadata(self.address(node=node), timeout=2)
         except OSError:
-            return Metadata({}, {})
+            return Metadata(brokers={}, controller=-1, topics={})
 
     def _is_serving(self, node: int) -> bool:
         return node in self._view(node).brokers
@@ -207,7 +227,12 @@ class Cluster:
         """Tells whether a dead broker may return: Kafka 3 exits if it finds its own znode."""
         if self.spec.version == 4:
             return True
-        return not znode_exists(self.layout.coordinator_port, f"{self.spec.chroot}/brokers/ids/{node}")
+        znode = f"{self.spec.chroot}/brokers/ids/{node}"
+        return not znode_exists(self.layout.coordinator_port, znode)
+
+    def _sees_leaders(self, node: int, topic: str) -> bool:
+        partitions = self._view(node).topics.get(topic, [])
+        return bool(partitions) and all(partition.leader >= 0 for partition in partitions)
 
     def _sees_all_in_sync(self, node: int) -> bool:
         view = self._view(node)

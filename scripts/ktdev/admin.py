@@ -1,0 +1,76 @@
+"""Reads metadata and creates topics, in milliseconds and independently of the code under test."""
+
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from ktdev.errors import DevError
+from ktdev.wire import Reader, array, call, int32, string
+
+_METADATA = 3
+_CREATE_TOPICS = 19
+_CREATE_TIMEOUT_S = 60
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Where a partition lives; `leader` is -1 when it has none."""
+
+    index: int
+    leader: int
+    replicas: list[int]
+    isr: list[int]
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """A broker's view: live brokers' addresses by id, and each topic's partitions in order."""
+
+    brokers: dict[int, str]
+    controller: int
+    topics: dict[str, list[Partition]]
+
+
+def _read_broker(reply: Reader) -> tuple[int, str]:
+    node, host, port, _rack = reply.integer(), reply.string(), reply.integer(), reply.string()
+    return node, f"{host}:{port}"
+
+
+def _read_partition(reply: Reader) -> Partition:
+    _error, index, leader = reply.integer(2), reply.integer(), reply.integer()
+    return Partition(index, leader, reply.array(Reader.integer), reply.array(Reader.integer))
+
+
+def _read_topic(reply: Reader) -> tuple[str, list[Partition]]:
+    _error, name, _internal = reply.integer(2), reply.string(), reply.integer(1)
+    return name, sorted(reply.array(_read_partition), key=lambda partition: partition.index)
+
+
+def fetch_metadata(address: str, timeout: float = 10) -> Metadata:
+    """Asks one broker about every topic; raises OSError if it does not answer."""
+    all_topics, no_auto_creation = int32(-1), b"\0"
+    reply = call(address, _METADATA, 4, all_topics + no_auto_creation, timeout)
+    _throttle, brokers = reply.integer(), reply.array(_read_broker)
+    _cluster, controller = reply.string(), reply.integer()
+    return Metadata(dict(brokers), controller, dict(reply.array(_read_topic)))
+
+
+def create_topic(
+    controller: str,
+    name: str,
+    shape: tuple[int, int] | list[Sequence[int]],
+    config: Mapping[str, object],
+) -> None:
+    """Creates a topic. `shape` is (partitions, replicas), or each partition's broker ids."""
+    counts, assignment = (shape, []) if isinstance(shape, tuple) else ((-1, -1), shape)
+    topic = (
+        string(name)
+        + struct.pack(">ih", *counts)
+        + array(int32(index) + array(map(int32, nodes)) for index, nodes in enumerate(assignment))
+        + array(string(key) + string(str(value)) for key, value in config.items())
+    )
+    body = array([topic]) + struct.pack(">i?", _CREATE_TIMEOUT_S * 1000, False)
+    reply = call(controller, _CREATE_TOPICS, 3, body, _CREATE_TIMEOUT_S + 5)
+    _throttle, _count, _name = reply.integer(), reply.integer(), reply.string()
+    if error := reply.integer(2):
+        raise DevError(f"cannot create topic {name}: error {error}: {reply.string()}")

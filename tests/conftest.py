@@ -1,0 +1,125 @@
+"""The fixtures of the system and interop tests; docs/testing.md lists them."""
+
+import os
+import shutil
+import signal
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from ktdev.cache import locked
+from ktdev.cluster import Cluster
+from support import Process, Spec, sanitizers, unique_name
+from support.kafka import shared_kafka, start_kafka
+
+_POOL_VARIABLE = "KT_CLUSTER_POOL"
+
+
+def pytest_configure(config):
+    """Makes the folder of this run's clusters, which pytest-xdist's workers inherit and share."""
+    if hasattr(config, "workerinput"):
+        return
+    pool = Path(tempfile.mkdtemp(prefix="kt-clusters-"))
+    os.environ[_POOL_VARIABLE] = str(pool)
+    config.add_cleanup(lambda: _stop_clusters(pool))
+    # The clusters are detached, so being told to end has to run the clean-up too.
+    for signum in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(signum, signal.default_int_handler)
+
+
+def _stop_clusters(pool):
+    for folder in filter(Cluster.exists, pool.iterdir()):
+        Cluster(folder).stop()
+    shutil.rmtree(pool)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives one worker all the tests that take turns on the three brokers."""
+    for item in items:
+        if "trio" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("trio"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("KT_BOOTSTRAP_SERVER", "KT_TOPIC", "NO_COLOR"):
+            patch.delenv(name, raising=False)
+        for name, value in sanitizers.environment(tmp_path_factory.mktemp("reports")).items():
+            patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_sanitizer_reports():
+    yield
+    if reports := sanitizers.take_reports():
+        pytest.fail(f"a sanitizer reported:\n{reports}", pytrace=False)
+
+
+@pytest.fixture
+def topic():
+    """The name of a topic that does not exist yet."""
+    return unique_name("topic")
+
+
+@pytest.fixture
+def group():
+    """The name of a consumer group that does not exist yet."""
+    return unique_name("group")
+
+
+@pytest.fixture
+def spawn():
+    """Starts a `Process`, which is killed at the end of the test if it still runs."""
+    with ExitStack() as stack:
+        yield lambda *command, **options: stack.enter_context(Process(*command, **options))
+
+
+@pytest.fixture(scope="session")
+def cluster_pool():
+    """The folder whose clusters are stopped when the run ends."""
+    return Path(os.environ[_POOL_VARIABLE])
+
+
+@pytest.fixture(scope="session")
+def kafka4(cluster_pool):
+    """One Kafka 4 broker with the TLS and SASL listeners. Other tests use it at the same time."""
+    return shared_kafka(cluster_pool, "kafka4")
+
+
+@pytest.fixture(scope="session")
+def kafka3(cluster_pool):
+    """The same with Kafka 3.9, under a chroot in ZooKeeper."""
+    return shared_kafka(cluster_pool, "kafka3")
+
+
+@pytest.fixture(scope="session")
+def broker(kafka4):
+    """The broker of tests/system, where nothing may depend on which implementation it is."""
+    return kafka4
+
+
+@pytest.fixture
+def trio(cluster_pool):
+    """Three Kafka 4 brokers, all up and in sync, for this test alone to kill as it likes."""
+    cluster = shared_kafka(cluster_pool, "trio")
+    with locked(cluster.folder):
+        cluster.heal()
+        yield cluster
+
+
+@pytest.fixture
+def own_kafka(cluster_pool):
+    """Starts a cluster for this test alone from `Spec`'s keywords. It costs several seconds."""
+    with ExitStack() as stack:
+
+        def start(**spec):
+            cluster = start_kafka(cluster_pool / unique_name("own"), Spec(**spec))
+            stack.callback(cluster.stop)
+            return cluster
+
+        yield start
