@@ -1,0 +1,20 @@
+/* Topic patterns as Kafka's tools read --topic and --include. */
+#pragma once
+
+#include <kt/common.h>
+
+#include <stdbool.h>
+
+typedef struct kt_topic_pattern kt_topic_pattern;
+
+/*
+ * Spaces and surrounding quotes are dropped, commas separate alternatives, and the result is a
+ * regular expression in Java's syntax that must match a whole name. KT_EINVAL if it is malformed.
+ */
+kt_status kt_topic_pattern_compile(const char *text, kt_topic_pattern **out, kt_error *err);
+
+/* One thread at a time. A pattern that backtracks without end is an error, never a mismatch. */
+kt_status kt_topic_pattern_match(kt_topic_pattern *pattern, const char *topic, bool *matches,
+                                 kt_error *err);
+
+void kt_topic_pattern_free(kt_topic_pattern *pattern);
