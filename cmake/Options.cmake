@@ -1,6 +1,7 @@
 # Build options, and the compiler settings that every target shares.
 
 option(KT_BUILD_TESTS "Build the unit tests and the programs that other tests drive" OFF)
+option(KT_BUILD_BENCH "Build the programs that bench/run drives" OFF)
 option(KT_FUZZ "Build the fuzz targets (needs clang)" OFF)
 option(KT_WERROR "Treat warnings as errors" OFF)
 set(KT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
