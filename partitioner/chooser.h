@@ -1,0 +1,45 @@
+/* Which partition gets a record that names none: a built-in rule, or the user's partitioner. */
+#pragma once
+
+#include "base/topology.h"
+
+#include <kt/partitioner.h>
+
+#include <stdbool.h>
+
+struct kt_cluster {
+    const kt_topology *topology;
+    const kt_topic_info *topic;
+};
+
+/* Where a built-in rule stands in one topic. Starts zeroed; its owner serialises the calls. */
+typedef struct {
+    bool started;
+    uint32_t turn;
+    int32_t stuck_to;
+    int64_t bytes_left; /* until the sticky rule moves on */
+} kt_topic_cursor;
+
+/* Immutable once open, so any number of threads may share it. */
+typedef struct kt_chooser kt_chooser;
+
+/*
+ * `class_name` is the value of partitioner.class; NULL or empty selects classic. `ignore_keys`
+ * affects built-in rules only. `config` must outlive the chooser.
+ */
+kt_status kt_chooser_open(const kt_config *config, const char *class_name, bool ignore_keys,
+                          int64_t batch_size, kt_chooser **out, kt_error *err);
+
+/* Says which of the next two functions applies. */
+bool kt_chooser_is_builtin(const kt_chooser *chooser);
+
+/* The topic has at least one partition. Never blocks. */
+int32_t kt_choose_builtin(const kt_chooser *chooser, kt_topic_cursor *cursor,
+                          const kt_record *record, const kt_topic_info *topic);
+
+/* Runs the user's code, so hold no lock. Every failure is KT_EPLUGIN, and leaves -1. */
+kt_status kt_choose_custom(const kt_chooser *chooser, const kt_record *record,
+                           const kt_cluster *cluster, int32_t *partition, kt_error *err);
+
+/* Accepts NULL. */
+void kt_chooser_close(kt_chooser *chooser);
