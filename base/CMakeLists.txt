@@ -2,9 +2,15 @@ kt_add_component(base
   SOURCES
     buffer.c
     clock.c
+    config.c
     error.c
+    file.c
     log.c
+    prop_table.c
+    properties.c
     sized.c
+    suggest.c
+    text.c
     thread.c
     topology.c
   USES Threads::Threads)

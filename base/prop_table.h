@@ -1,0 +1,54 @@
+/*
+ * A component's properties as a table, which parses and checks them into the component's struct.
+ *
+ * Values are trimmed. A comment after a number, boolean or enum ("none  # default") is dropped with
+ * a warning. Messages show only those three kinds of value, as any string may be a secret.
+ */
+#pragma once
+
+#include "base/config.h"
+#include "base/suggest.h"
+#include "base/text.h"
+
+typedef enum {
+    KT_PROP_STRING, /* char *, from malloc; NULL when unset */
+    KT_PROP_INT,    /* int64_t, from `min` to `max` */
+    KT_PROP_BOOL,   /* bool */
+    KT_PROP_ENUM,   /* int or an enum: the index in `choices`, matched in any case */
+} kt_prop_type;
+
+/* A table ends with {0}. */
+typedef struct {
+    const char *name;
+    kt_prop_type type;
+    bool required;
+    const char *fallback; /* parsed like a user's value; NULL leaves the member as it is */
+    int64_t min, max;
+    const char *const *choices; /* ends with NULL */
+    size_t offset;
+    const char *help;
+} kt_prop;
+
+/*
+ * Fills `conf` from the properties named `prefix` + name, and counts them as read. `prefix` may be
+ * "". Call kt_props_free afterwards, also on failure.
+ */
+kt_status kt_props_parse(const kt_prop *table, const kt_config *config, const char *prefix,
+                         void *conf, kt_error *err);
+
+/* Frees the strings in `conf`. */
+void kt_props_free(const kt_prop *table, void *conf);
+
+/* Fails on a property under `prefix` that the table lacks, with the nearest name that it has. */
+kt_status kt_props_reject_unknown(const kt_prop *table, const kt_config *config, const char *prefix,
+                                  kt_error *err);
+
+/* Parses one value into its member of `conf`. `logger` may be NULL. */
+kt_status kt_prop_parse(const kt_prop *prop, const kt_config_entry *entry, const kt_logger *logger,
+                        void *conf, kt_error *err);
+
+/* NULL when absent. */
+const kt_prop *kt_props_find(const kt_prop *table, const char *name);
+
+/* The trimmed value less a comment after it, for a value that cannot itself hold '#' or "//". */
+kt_span kt_prop_uncommented(const kt_config_entry *entry, const kt_logger *logger);
