@@ -1,8 +1,7 @@
 /* The flags that say which cluster to use and how. Needs no Kafka client to link. */
 #pragma once
 
-#include <kt/config.h>
-
+#include "base/config.h"
 #include "tools/common/options.h"
 
 typedef struct {
@@ -27,9 +26,5 @@ extern const kt_option kt_cluster_option_table[];
 kt_status kt_cluster_options_config(const kt_cluster_options *options, const kt_pairs *flags,
                                     kt_config **out, kt_error *err);
 
-/* Sets each pair in turn. */
+/* Sets each pair in turn, so that an error about it will name its flag. */
 kt_status kt_config_set_pairs(kt_config *config, const kt_pairs *pairs, kt_error *err);
-
-/* Sets `name` unless it is set already. */
-kt_status kt_config_set_default(kt_config *config, const char *name, const char *value,
-                                kt_error *err);

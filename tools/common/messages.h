@@ -2,8 +2,8 @@
  * Everything that a command says on stderr. Any thread may call these.
  *
  * A message is given without a final newline and written in one piece. Control characters in it
- * are escaped, so bytes from users and peers may be passed as they are; only a '\n' in the format
- * itself starts a new line.
+ * are escaped, so bytes from users and peers may be passed as they are. After a '\n' it goes on
+ * indented, so that no input can pass for a message of its own.
  */
 #pragma once
 

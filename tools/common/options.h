@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     char *name;
     const char *value;
+    const char *flag; /* that gave it, without dashes */
 } kt_pair;
 
 /* In the order given, so a later pair overrides an earlier one of the same name. */
@@ -42,7 +43,9 @@ typedef enum {
     KT_OPTION_PAIRS,  /* kt_pairs, each value split at its first '=' */
 } kt_option_type;
 
-enum { KT_OPTION_MAX_ALIASES = 3 };
+enum {
+    KT_OPTION_MAX_ALIASES = 3
+};
 
 typedef struct {
     const char *name;                           /* without dashes; NULL ends a table */
@@ -56,7 +59,8 @@ typedef struct {
     const char *const *choices; /* ends with NULL */
     /*
      * Makes a TEXT, INT or CHOICE flag shorthand for this property: its member is then a kt_pairs,
-     * which any number of flags may share, and the checked value is appended to that.
+     * which any number of flags may share, and the checked value is appended to that. A fallback is
+     * only shown in --help, lest it override a properties file.
      */
     const char *property;
     const char *refusal; /* a flag of Kafka's that cannot be honoured: why, and what to do */

@@ -1,0 +1,14 @@
+# Links no Kafka client, so that the servers can use it too.
+kt_add_component(tools
+  SOURCES
+    cluster_options.c
+    command.c
+    help.c
+    json.c
+    messages.c
+    option_value.c
+    options.c
+    output.c
+    signals.c
+    topic_pattern.c
+  USES kt_base PkgConfig::jansson PkgConfig::pcre2)

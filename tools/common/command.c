@@ -1,0 +1,89 @@
+#include "tools/common/command.h"
+
+#include "tools/common/help.h"
+#include "tools/common/messages.h"
+#include "tools/common/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/*
+ * Were stdout closed, the first socket would take its number and receive our output. /dev/null,
+ * opened the wrong way round, holds the number and still fails every use.
+ */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 &&
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            return;
+    }
+}
+
+static int show_help(const kt_command *command)
+{
+    kt_buffer text = {0};
+    kt_help_render(command, &text);
+    int status = text.failed ? KT_EXIT_FAILURE : KT_EXIT_OK;
+    if (text.failed)
+        kt_say_error("out of memory");
+    else
+        kt_output_write(text.data, text.len);
+    kt_buffer_free(&text);
+    return status;
+}
+
+int kt_command_start(const kt_command *command, int argc, char **argv, void *values)
+{
+    reserve_standard_descriptors();
+    /* Both then arrive as errors of the write that caused them. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+
+    kt_standard_options standard;
+    kt_error err;
+    kt_status rc = kt_options_parse(command, argc, argv, values, &standard, &err);
+    kt_messages_init(command->name, standard.verbose);
+    if (rc != KT_OK)
+        return rc == KT_EINVAL ? kt_usage_error("%s", err.message) : kt_failure(&err);
+    if (standard.help)
+        return show_help(command);
+    if (standard.version) {
+        kt_output_printf("%s %s\n", command->name, KT_VERSION);
+        return KT_EXIT_OK;
+    }
+    return KT_PROCEED;
+}
+
+int kt_command_finish(const kt_command *command, void *values, int status)
+{
+    kt_progress_clear();
+    kt_options_free(command, values);
+    if (kt_output_flush() || kt_output_errno() == EPIPE)
+        return status;
+    kt_say_error("cannot write to standard output: %s", strerror(kt_output_errno()));
+    return status == KT_EXIT_OK ? KT_EXIT_FAILURE : status;
+}
+
+int kt_usage_error(const char *format, ...)
+{
+    char text[1024];
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(text, sizeof text, format, args);
+    va_end(args);
+    kt_say_error("%s", text);
+    kt_say_plain("Run '%s --help' for options and examples.", kt_command_name());
+    return KT_EXIT_USAGE;
+}
+
+int kt_failure(const kt_error *err)
+{
+    kt_say_error("%s", err->message);
+    return KT_EXIT_FAILURE;
+}
