@@ -6,6 +6,7 @@ kt_add_component(base
     error.c
     file.c
     log.c
+    plugin.c
     prop_table.c
     properties.c
     sized.c
@@ -13,4 +14,4 @@ kt_add_component(base
     text.c
     thread.c
     topology.c
-  USES Threads::Threads)
+  USES Threads::Threads ${CMAKE_DL_LIBS})
