@@ -3,6 +3,9 @@
 import hashlib
 import shutil
 import subprocess
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ktdev.cache import cache_dir, locked
@@ -67,6 +70,28 @@ def tool_command(name: str, version: int = 4, *, quick: bool = True) -> list[str
     if name not in tools and "." not in name:
         raise DevError(f"no Kafka tool '{name}'; give a class name or one of: {', '.join(tools)}")
     return [*jvm(KAFKA[version], quick=quick), tools.get(name, name)]
+
+
+@contextmanager
+def sharing_classes(tool: list[str]) -> Iterator[list[str]]:
+    """Halves the start-up cost of a `tool_command` that runs to its end within the block.
+
+    The first run saves the classes that it loaded, and later ones map them.
+    """
+    java, *rest = tool
+    identity = f"{Path(java).stat().st_mtime_ns} {tool}"
+    archive = cache_dir("shared-classes") / hashlib.sha256(identity.encode()).hexdigest()[:16]
+    quiet = "-Xlog:disable"  # The JVM would list the classes that it leaves out on stdout.
+    if archive.exists():
+        yield [java, quiet, f"-XX:SharedArchiveFile={archive}", *rest]
+        return
+    partial = archive.with_suffix(f".{uuid.uuid4().hex}")
+    try:
+        yield [java, quiet, f"-XX:ArchiveClassesAtExit={partial}", *rest]
+        if partial.exists():
+            partial.rename(archive)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def program_command(source: Path, jars: JarSet = KAFKA[4], *, quick: bool = True) -> list[str]:

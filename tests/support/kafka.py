@@ -10,7 +10,7 @@ from ktdev.cache import locked
 from ktdev.cluster import Cluster
 from ktdev.errors import UnavailableError
 from ktdev.jars import KAFKA
-from ktdev.java import program_command
+from ktdev.java import program_command, sharing_classes, tool_command
 from ktdev.layout import Spec
 from support.commands import ROOT, run
 
@@ -33,8 +33,9 @@ def needing_java():
     try:
         yield
     except UnavailableError as error:
-        outcome = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        outcome(str(error))
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"with CI=true, Kafka is required: {error}", pytrace=False)
+        pytest.skip(str(error))
 
 
 def java_command(program, version=4):
@@ -49,7 +50,8 @@ class Kafka(Cluster):
     def tool(self, name, *arguments, **options):
         """Runs kafka-NAME.sh against this cluster's plaintext listener."""
         __tracebackhide__ = True
-        return run(*self.tool_command(name), *arguments, **options)
+        with sharing_classes(tool_command(name, self.spec.version)) as command:
+            return run(*command, "--bootstrap-server", self.bootstrap, *arguments, **options)
 
     def java(self, program, *arguments, **options):
         """Runs tests/interop/java/PROGRAM.java with this version's client."""
