@@ -1,6 +1,7 @@
 """Runs all the checks, or the stages named. A failed stage does not stop the later ones."""
 
 import argparse
+import os
 import shutil
 import sys
 import time
@@ -10,7 +11,21 @@ from pathlib import Path
 
 from checks.builds import ASAN, FUZZ, RELEASE, TSAN, Build, BuildError
 from checks.lint import lint
-from checks.runner import CORES, FAILED, OUTPUT, PASSED, ROOT, Command, Tally, check_all, run_suite
+from checks.runner import (
+    CORES,
+    FAILED,
+    OUTPUT,
+    PASSED,
+    ROOT,
+    Command,
+    Tally,
+    check,
+    check_all,
+    run_suite,
+)
+from ktdev.errors import UnavailableError
+from ktdev.jars import KAFKA
+from ktdev.java import jvm
 
 _FUZZ_LIMITS = ["-seed=1", "-runs=200000", "-max_total_time=5", "-timeout=20"]
 # These tests mostly wait for Kafka, so it pays to run more of them than there are cores.
@@ -64,12 +79,22 @@ def _pytest(*suites: str) -> Tally:
     return run_suite(command, report, {"KT_BUILD_DIR": str(ASAN.compile())})
 
 
+def _demo() -> Tally:
+    try:
+        jvm(KAFKA[4])
+    except UnavailableError as error:
+        print(f"The demo cannot run: {error}")
+        return FAILED if os.environ.get("CI") == "true" else Tally(skipped=1)
+    return check("the demo", ["env", f"KT_BUILD_DIR={RELEASE.compile()}", "scripts/demo"])
+
+
 _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
     "lint": ("format, clang-tidy, ruff, mypy and shellcheck", partial(lint, [ROOT])),
     "build": ("the optimised build, with warnings as errors", _release),
     "unit": ("unit tests under ASan and UBSan", partial(_ctest, ASAN)),
     "threads": ("threaded unit tests under TSan", partial(_ctest, TSAN, "-L", "threaded")),
     "fuzz": ("a short seeded run of each fuzz target", _fuzz),
+    "demo": ("scripts/demo with the optimised build", _demo),
     "system": ("the sanitized commands against a broker", partial(_pytest, "system")),
     "interop": ("the same beside Kafka's own tools and clients", partial(_pytest, "interop")),
 }

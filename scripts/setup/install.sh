@@ -7,6 +7,14 @@ say() {
     printf '%s\n' "$*" >&2
 }
 
+# Runs a command, and shows the end of its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) && return
+    tail -n 40 <<<"$output" >&2
+    return 1
+}
+
 # Prints the packages of the given groups of packages.txt that this machine lacks.
 missing_packages() {
     local group package program
@@ -20,7 +28,7 @@ missing_packages() {
 
 # install_packages GROUP...
 install_packages() {
-    local missing log apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
+    local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120)
     mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]})) || return 0
     if ! command -v apt-get >/dev/null; then
@@ -38,8 +46,7 @@ install_packages() {
     say "Installing with apt-get: ${missing[*]}"
     # One unreachable source fails the update, yet the others may well have what we need.
     "${apt[@]}" -qq update >&2 || true
-    if ! log=$("${apt[@]}" install -y --no-install-recommends "${missing[@]}" 2>&1 </dev/null); then
-        say "$(tail -n 20 <<<"$log")"
+    if ! quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; then
         say "Could not install: ${missing[*]}"
         return 1
     fi
