@@ -1,0 +1,6 @@
+kt_add_unit_test(partitioner USES kt_partitioner)
+kt_add_unit_test(draft USES kt_interceptors)
+kt_add_unit_test(interceptors THREADED USES kt_interceptors)
+# The objects, for the sake of functions that only a plugin calls.
+kt_add_unit_test(plugin USES kt_partitioner_objects kt_interceptors)
+add_subdirectory(plugins)
