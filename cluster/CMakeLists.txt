@@ -1,0 +1,20 @@
+kt_add_component(cluster
+  SOURCES
+    address.c
+    admin.c
+    admin_configs.c
+    admin_topics.c
+    client.c
+    diagnose.c
+    failure_explain.c
+    failure_parse.c
+    health.c
+    metadata.c
+    probe.c
+    reach.c
+    topic_config.c
+    undelivered.c
+    znodes.c
+    zookeeper.c
+    zookeeper_registry.c
+  USES kt_base OpenSSL::Crypto PkgConfig::jansson PkgConfig::rdkafka ZooKeeper::client)

@@ -11,10 +11,10 @@ bool kt_topic_config_add(kt_topic_config *config, const char *name, const char *
     if (!kt_array_reserve(&config->entries, &config->capacity, config->count + 1,
                           sizeof *config->entries))
         return false;
-    kt_config_entry entry = {.name = strdup(name),
-                             .value = value ? strdup(value) : NULL,
-                             .source = source,
-                             .sensitive = sensitive};
+    kt_topic_config_entry entry = {.name = strdup(name),
+                                   .value = value ? strdup(value) : NULL,
+                                   .source = source,
+                                   .sensitive = sensitive};
     if (!entry.name || (value && !entry.value)) {
         free(entry.name);
         free(entry.value);
@@ -24,7 +24,7 @@ bool kt_topic_config_add(kt_topic_config *config, const char *name, const char *
     return true;
 }
 
-const kt_config_entry *kt_topic_config_find(const kt_topic_config *config, const char *name)
+const kt_topic_config_entry *kt_topic_config_find(const kt_topic_config *config, const char *name)
 {
     for (size_t i = 0; i < config->count; i++) {
         if (strcmp(config->entries[i].name, name) == 0)
@@ -35,7 +35,7 @@ const kt_config_entry *kt_topic_config_find(const kt_topic_config *config, const
 
 int32_t kt_topic_config_min_isr(const kt_topic_config *config)
 {
-    const kt_config_entry *entry = kt_topic_config_find(config, "min.insync.replicas");
+    const kt_topic_config_entry *entry = kt_topic_config_find(config, "min.insync.replicas");
     long value = entry && entry->value ? strtol(entry->value, NULL, 10) : 0;
     return value > 0 && value <= INT32_MAX ? (int32_t)value : 0;
 }

@@ -16,12 +16,12 @@ typedef struct {
     char *value; /* NULL when unset or sensitive */
     kt_config_source source;
     bool sensitive;
-} kt_config_entry;
+} kt_topic_config_entry;
 
 /* Starts zeroed, and owns its entries, which keep the order in which they were reported. */
 typedef struct {
     kt_status status; /* why there are no entries: KT_ENOTFOUND, KT_EDENIED, ... */
-    kt_config_entry *entries;
+    kt_topic_config_entry *entries;
     size_t count;
     size_t capacity;
 } kt_topic_config;
@@ -31,7 +31,7 @@ bool kt_topic_config_add(kt_topic_config *config, const char *name, const char *
                          kt_config_source source, bool sensitive);
 
 /* NULL when absent. */
-const kt_config_entry *kt_topic_config_find(const kt_topic_config *config, const char *name);
+const kt_topic_config_entry *kt_topic_config_find(const kt_topic_config *config, const char *name);
 
 /* min.insync.replicas, or 0 if it was not reported. */
 int32_t kt_topic_config_min_isr(const kt_topic_config *config);

@@ -17,7 +17,8 @@ typedef struct {
 
 /*
  * Connects to "host:port[,host:port...][/chroot]"; the port defaults to 2181. `timeout_ms` bounds
- * this call and each later one. `logger` may be NULL, and is borrowed until kt_zookeeper_close.
+ * this call, and is the session timeout, within which a later call fails if the server is lost.
+ * `logger` may be NULL.
  */
 kt_status kt_zookeeper_open(const char *connect, int timeout_ms, const kt_logger *logger,
                             kt_zookeeper **out, kt_error *err);
@@ -35,4 +36,5 @@ kt_status kt_zookeeper_get(kt_zookeeper *session, const char *path, kt_buffer *d
 kt_status kt_zookeeper_children(kt_zookeeper *session, const char *path, kt_znode_names *out,
                                 kt_error *err);
 
+bool kt_znode_names_contain(const kt_znode_names *names, const char *name);
 void kt_znode_names_clear(kt_znode_names *names);
