@@ -1,0 +1,19 @@
+kt_add_component(producer
+  SOURCES
+    future.c
+    gate.c
+    intake.c
+    ledger.c
+    producer.c
+    report.c
+    send.c
+    topics.c
+    topics_refresh.c
+    rdkafka/batch_limit.c
+    rdkafka/engine.c
+    rdkafka/handoff.c
+    rdkafka/reports.c
+    rdkafka/session.c
+    rdkafka/staging.c
+    rdkafka/verdict.c
+  USES kt_cluster kt_interceptors kt_partitioner kt_base)

@@ -2,8 +2,8 @@
  * The producer. Every function but kt_producer_free may be called from any thread, at any time.
  *
  * A send either fails, and then its callback never runs, or accepts the record, and then the record
- * is reported exactly once. Reports run on one library thread, in send order within a partition.
- * A callback may send, but such a send fails instead of waiting for buffer.memory.
+ * is reported exactly once. Reports run on one library thread; with idempotence, a partition's
+ * successes come in send order. A callback may send, but then never waits for buffer.memory.
  */
 #ifndef KT_PRODUCER_H
 #define KT_PRODUCER_H

@@ -1,0 +1,83 @@
+/*
+ * What lies under the send path. An engine is handed records whose partition is chosen and whose
+ * memory is accounted for. It batches, compresses and retries them, and reports each exactly once.
+ */
+#pragma once
+
+#include "base/topology.h"
+#include "cluster/settings.h"
+
+#include <kt/producer.h>
+
+/* A topic's identity. It lives as long as the producer; indexes are dense, from 0. */
+typedef struct {
+    const char *name;
+    size_t index;
+} kt_route;
+
+/* What the send path needs back with a record's report. The engine keeps a copy, unread. */
+typedef struct {
+    kt_report_fn *on_report;
+    void *context;
+    void *tag;
+    int32_t key_len; /* -1 for null */
+    int32_t value_len;
+    uint32_t charge;     /* bytes of buffer.memory that it holds */
+    uint32_t generation; /* see producer/ledger.h */
+} kt_ticket;
+
+typedef struct {
+    kt_record record; /* checked, with `partition` filled in and headers of our own size */
+    kt_ticket ticket;
+} kt_parcel;
+
+/* How an engine calls up. All of it runs on the engine's one report thread. */
+typedef struct {
+    void *owner;
+    /* `report` has its status, outcome, message, topic, partition, offset and timestamp. */
+    void (*deliver)(void *owner, const kt_ticket *ticket, kt_report *report);
+    /* Ends a run of deliveries, and must follow before the thread waits. */
+    void (*settle)(void *owner);
+    /* Something happened that may have moved leaders or partitions. */
+    void (*metadata_suspect)(void *owner);
+} kt_engine_host;
+
+typedef struct kt_engine kt_engine;
+
+typedef struct {
+    /* What the engine spends on a record and on a header beyond their bytes. */
+    uint32_t record_overhead;
+    uint32_t header_overhead;
+
+    /* `settings` outlives the engine. It does not wait for a broker. */
+    kt_status (*open)(const kt_settings *settings, kt_engine_host host, kt_engine **out,
+                      kt_error *err);
+
+    /*
+     * Metadata thread; blocks up to the timeout. Results as kt_client_metadata. `first_time` says
+     * that no record can be sent to the topic until this call has succeeded.
+     */
+    kt_status (*describe)(kt_engine *engine, const char *topic, bool first_time, int timeout_ms,
+                          kt_topology *out, kt_error *err);
+
+    /* Any thread; blocks up to the timeout. Fails if a leader of the topic cannot be reached. */
+    kt_status (*check_leaders)(kt_engine *engine, const char *topic, int timeout_ms, kt_error *err);
+
+    /*
+     * Sending threads; never waits. Takes the parcels in order and returns how many, fewer only
+     * when out of memory. With `borrow`, keys and values stay valid until their reports.
+     */
+    size_t (*submit)(kt_engine *engine, const kt_route *route, const kt_parcel *parcels,
+                     size_t count, bool borrow);
+
+    /* Any but the report thread. Suspends linger.ms while it blocks, for at most the timeout. */
+    void (*hurry)(kt_engine *engine, int timeout_ms);
+
+    /* Any thread; never waits. Everything submitted, now or later, is reported as KT_ECLOSED. */
+    void (*abandon)(kt_engine *engine);
+
+    /* Once, when every record is reported and no other call is running. */
+    void (*close)(kt_engine *engine);
+} kt_engine_type;
+
+extern const kt_engine_type kt_engine_rdkafka;
