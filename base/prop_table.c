@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *member_of(const kt_prop *prop, void *conf)
+void *kt_prop_member(const kt_prop *prop, void *conf)
 {
     return (char *)conf + prop->offset;
 }
@@ -16,13 +16,17 @@ static bool starts_comment(const char *text)
     return text[0] == '#' || kt_starts_with(text, "//");
 }
 
+void kt_prop_warn_comment(const kt_config_entry *entry, const kt_logger *logger)
+{
+    kt_entry_warn(logger, entry, "ignored the comment after the value; put it on its own line");
+}
+
 kt_span kt_prop_uncommented(const kt_config_entry *entry, const kt_logger *logger)
 {
     kt_span value = kt_trim(kt_span_of(entry->value));
     for (size_t i = 1; i < value.len; i++) {
         if (starts_comment(value.at + i)) {
-            kt_entry_warn(logger, entry,
-                          "ignored the comment after the value; Java needs it on its own line");
+            kt_prop_warn_comment(entry, logger);
             return kt_trim((kt_span){value.at, i});
         }
     }
@@ -75,7 +79,7 @@ static kt_status parse_enum(const kt_prop *prop, const kt_config_entry *entry, k
 kt_status kt_prop_parse(const kt_prop *prop, const kt_config_entry *entry, const kt_logger *logger,
                         void *conf, kt_error *err)
 {
-    void *member = member_of(prop, conf);
+    void *member = kt_prop_member(prop, conf);
     if (prop->type == KT_PROP_STRING)
         return parse_string(entry, member, err);
     kt_span value = kt_prop_uncommented(entry, logger);
@@ -119,7 +123,7 @@ void kt_props_free(const kt_prop *table, void *conf)
 {
     for (const kt_prop *prop = table; prop->name; prop++) {
         if (prop->type == KT_PROP_STRING) {
-            char **string = member_of(prop, conf);
+            char **string = kt_prop_member(prop, conf);
             free(*string);
             *string = NULL;
         }

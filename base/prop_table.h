@@ -47,8 +47,13 @@ kt_status kt_props_reject_unknown(const kt_prop *table, const kt_config *config,
 kt_status kt_prop_parse(const kt_prop *prop, const kt_config_entry *entry, const kt_logger *logger,
                         void *conf, kt_error *err);
 
+void *kt_prop_member(const kt_prop *prop, void *conf);
+
 /* NULL when absent. */
 const kt_prop *kt_props_find(const kt_prop *table, const char *name);
 
 /* The trimmed value less a comment after it, for a value that cannot itself hold '#' or "//". */
 kt_span kt_prop_uncommented(const kt_config_entry *entry, const kt_logger *logger);
+
+/* The warning that it gives, for a value with a syntax of its own. */
+void kt_prop_warn_comment(const kt_config_entry *entry, const kt_logger *logger);

@@ -12,9 +12,22 @@ kt_add_component(cluster
     metadata.c
     probe.c
     reach.c
+    settings.c
+    settings/aliases.c
+    settings/connection.c
+    settings/consumer.c
+    settings/jaas.c
+    settings/producer.c
+    settings/resolver.c
+    settings/rest.c
+    settings/rules.c
+    settings/sasl.c
+    settings/store.c
+    settings/tls.c
+    settings/tuning.c
     topic_config.c
     undelivered.c
     znodes.c
     zookeeper.c
     zookeeper_registry.c
-  USES kt_base OpenSSL::Crypto PkgConfig::jansson PkgConfig::rdkafka ZooKeeper::client)
+  USES kt_base OpenSSL::SSL PkgConfig::jansson PkgConfig::rdkafka ZooKeeper::client)

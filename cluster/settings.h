@@ -93,7 +93,11 @@ typedef struct kt_settings {
     kt_security_settings security;
     kt_producer_settings producer; /* for KT_ROLE_PRODUCER */
     kt_consumer_settings consumer; /* for KT_ROLE_CONSUMER */
-    kt_config *rdkafka;            /* librdkafka's names and values, secrets among them */
+
+    /* For kt_settings_to_rdkafka. */
+    kt_config *rdkafka; /* librdkafka's names and values, secrets among them */
+    char *trusted_pem;  /* NULL for the system's authorities */
+    int chain_fd;       /* -1, or an in-memory file that `rdkafka` names */
 } kt_settings;
 
 /*
@@ -112,5 +116,8 @@ void kt_settings_free(kt_settings *settings);
 kt_status kt_settings_check_unread(const kt_settings *settings, const kt_config *config,
                                    kt_error *err);
 
-/* A fresh conf, with bootstrap.servers if that is set, and no callbacks. The caller owns it. */
+/*
+ * A fresh conf, with bootstrap.servers if that is set, and no callbacks. The caller owns it,
+ * and keeps the settings until rd_kafka_new has returned.
+ */
 kt_status kt_settings_to_rdkafka(const kt_settings *settings, rd_kafka_conf_t **out, kt_error *err);
