@@ -1,0 +1,1 @@
+kt_add_fuzzer(options USES kt_topics)

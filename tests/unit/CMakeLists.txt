@@ -4,3 +4,5 @@ kt_add_unit_test(interceptors THREADED USES kt_interceptors)
 # The objects, for the sake of functions that only a plugin calls.
 kt_add_unit_test(plugin USES kt_partitioner_objects kt_interceptors)
 add_subdirectory(plugins)
+kt_add_unit_test(options USES kt_tools)
+kt_add_unit_test(topic_selection USES kt_topics)

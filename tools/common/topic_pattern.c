@@ -97,3 +97,9 @@ void kt_topic_pattern_free(kt_topic_pattern *pattern)
     pcre2_code_free(pattern->code);
     free(pattern);
 }
+
+bool kt_topic_is_internal(const char *topic)
+{
+    return strcmp(topic, "__consumer_offsets") == 0 || strcmp(topic, "__transaction_state") == 0 ||
+           strcmp(topic, "__share_group_state") == 0;
+}

@@ -18,3 +18,6 @@ kt_status kt_topic_pattern_match(kt_topic_pattern *pattern, const char *topic, b
                                  kt_error *err);
 
 void kt_topic_pattern_free(kt_topic_pattern *pattern);
+
+/* Whether it is one of Kafka's own topics, such as __consumer_offsets. */
+bool kt_topic_is_internal(const char *topic);

@@ -1,0 +1,13 @@
+kt_add_component(topics
+  SOURCES
+    assignment.c
+    change.c
+    flags.c
+    request.c
+    selection.c
+    session.c
+    settle.c
+    show.c
+  USES kt_tools kt_cluster)
+
+kt_add_command(kt-topics SOURCES main.c USES kt_topics)
