@@ -5,6 +5,12 @@ kt_add_component(cluster
     admin_configs.c
     admin_topics.c
     client.c
+    consumer.c
+    consumer_cursors.c
+    consumer_fetch.c
+    consumer_group.c
+    consumer_offsets.c
+    consumer_poll.c
     diagnose.c
     failure_explain.c
     failure_parse.c

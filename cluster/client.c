@@ -194,7 +194,7 @@ void kt_client_close(kt_client *client)
     if (!client)
         return;
     if (client->handle)
-        rd_kafka_destroy(client->handle);
+        rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     kt_health_destroy(&client->health);
     free(client->bootstrap);
     free(client);

@@ -1,0 +1,116 @@
+/*
+ * A consumer that hands out records in batches. For one thread.
+ *
+ *     open -> describe -> add -> { poll -> use the batch -> acknowledge }... -> finish -> close
+ *
+ * With group.id it shares partitions with the group and commits acknowledged records, and only
+ * those. Without, it never talks to a coordinator. No offset is passed over in silence.
+ */
+#pragma once
+
+#include <kt/config.h>
+#include <kt/record.h>
+
+#include <stdbool.h>
+
+#include "base/topology.h"
+
+enum {
+    KT_CONSUMER_MAX_BATCH = 1024
+};
+
+typedef struct kt_consumer kt_consumer;
+
+typedef enum {
+    KT_TIME_NONE,
+    KT_TIME_CREATE,
+    KT_TIME_LOG_APPEND
+} kt_timestamp_type;
+
+typedef struct {
+    const char *topic;
+    kt_bytes key;
+    kt_bytes value;
+    int64_t offset;
+    int64_t timestamp_ms;
+    int32_t partition;
+    kt_timestamp_type timestamp_type;
+    const void *message; /* the consumer's own */
+} kt_consumed;
+
+/* Valid until the next add, poll or close. */
+typedef struct {
+    const kt_consumed *records;
+    size_t count;
+} kt_consumed_batch;
+
+/* A place in every partition. It becomes an offset when the partition is added. */
+typedef struct {
+    enum {
+        KT_AT_DEFAULT,
+        KT_AT_EARLIEST,
+        KT_AT_LATEST,
+        KT_AT_OFFSET
+    } kind;
+    int64_t offset;
+} kt_position;
+
+typedef struct {
+    kt_position start; /* the default follows auto.offset.reset; a group's commit always wins */
+    kt_position stop;  /* exclusive; the default never stops */
+    bool one_partition;
+    int32_t partition; /* with one_partition, which excludes a group */
+} kt_consumer_options;
+
+/* `config` holds Java's consumer properties. Warnings, such as for skipped offsets, go to its log.
+ */
+kt_status kt_consumer_open(const kt_config *config, const kt_consumer_options *options,
+                           kt_consumer **out, kt_error *err);
+
+/* default.api.timeout.ms: how long the user is willing to wait for the cluster. */
+int64_t kt_consumer_patience_ms(const kt_consumer *consumer);
+
+/* Asks the cluster about one topic, or all for NULL. It never creates one. */
+kt_status kt_consumer_describe(kt_consumer *consumer, const char *topic, int timeout_ms,
+                               kt_topology *out, kt_error *err);
+
+/* Checks that the wanted partitions of a topic in `topology` have leaders that can be reached. */
+kt_status kt_consumer_check(kt_consumer *consumer, const kt_topology *topology,
+                            const kt_topic_info *topic, int timeout_ms, kt_error *err);
+
+/*
+ * Starts on those partitions of `topics` that are new to the consumer. After the first call, which
+ * may be empty, they count as created since the start, and are read from their first record.
+ */
+kt_status kt_consumer_add(kt_consumer *consumer, const kt_topic_info *const *topics, size_t count,
+                          kt_error *err);
+
+/*
+ * Waits up to `timeout_ms` for a record, then takes up to `most` without waiting. The batch may be
+ * empty before the time is up. KT_ESTATE unless all of the last batch was acknowledged.
+ */
+kt_status kt_consumer_poll(kt_consumer *consumer, size_t most, int timeout_ms,
+                           kt_consumed_batch *batch, kt_error *err);
+
+/* Header number `index`, valid as long as the record. Past the last, KT_ENOTFOUND and no message.
+ */
+kt_status kt_consumed_header(const kt_consumed *record, size_t index, kt_header *header,
+                             kt_error *err);
+
+/* The first `count` records of the batch are safe with the caller, and may be committed. */
+void kt_consumer_acknowledge(kt_consumer *consumer, size_t count);
+
+/* Whether it is waiting for its share of a group's partitions. */
+bool kt_consumer_joining(const kt_consumer *consumer);
+
+/* Whether every partition that it holds has reached the stop position. */
+bool kt_consumer_at_stop(const kt_consumer *consumer);
+
+/* How many offsets were deleted before they could be read. */
+int64_t kt_consumer_skipped(const kt_consumer *consumer);
+
+/* Commits what was acknowledged. Only close may follow. */
+kt_status kt_consumer_finish(kt_consumer *consumer, kt_error *err);
+
+/* Leaves the group, without committing. Accepts NULL. */
+void kt_consumer_close(kt_consumer *consumer);

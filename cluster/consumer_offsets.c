@@ -1,0 +1,167 @@
+/* Asking where logs begin and end, and placing cursors within them. */
+#include "cluster/consumer_state.h"
+
+#include <inttypes.h>
+#include <poll.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "cluster/diagnose.h"
+
+typedef rd_kafka_topic_partition_list_t partition_list;
+
+enum {
+    RETRY_PAUSE_MS = 50
+};
+
+static bool awaits_leader(rd_kafka_resp_err_t code)
+{
+    return code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
+           code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
+           code == RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE ||
+           code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__TRANSPORT;
+}
+
+static rd_kafka_resp_err_t ask_once(kt_consumer *consumer, partition_list *list, int64_t which,
+                                    int timeout_ms)
+{
+    for (int i = 0; i < list->cnt; i++) {
+        list->elems[i].offset = which;
+        list->elems[i].err = RD_KAFKA_RESP_ERR_NO_ERROR;
+    }
+    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(consumer->handle, list, timeout_ms);
+    for (int i = 0; !code && i < list->cnt; i++) {
+        code = list->elems[i].err;
+        if (!code && list->elems[i].offset < 0)
+            code = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    }
+    return code;
+}
+
+/* One request a broker. `which` is RD_KAFKA_OFFSET_BEGINNING or _END, which it takes as times. */
+static kt_status ask(kt_consumer *consumer, partition_list *list, int64_t which, int timeout_ms,
+                     kt_error *err)
+{
+    int64_t deadline = kt_deadline(timeout_ms);
+    rd_kafka_resp_err_t code = ask_once(consumer, list, which, timeout_ms);
+    while (awaits_leader(code) && kt_time_left(deadline, timeout_ms) > 2 * RETRY_PAUSE_MS) {
+        poll(NULL, 0, RETRY_PAUSE_MS);
+        code = ask_once(consumer, list, which, kt_time_left(deadline, timeout_ms));
+    }
+    if (!code)
+        return KT_OK;
+    int blamed = 0;
+    while (blamed < list->cnt - 1 && !list->elems[blamed].err && list->elems[blamed].offset >= 0)
+        blamed++;
+    return kt_wrap(err, kt_client_fail(consumer->client, code, err),
+                   "cannot get the offsets of topic '%s'", list->elems[blamed].topic);
+}
+
+/* Fills in the first offset of each of `firsts`, and makes a copy with the ends. */
+static kt_status ask_ranges(kt_consumer *consumer, partition_list *firsts, partition_list **ends,
+                            int timeout_ms, kt_error *err)
+{
+    *ends = rd_kafka_topic_partition_list_copy(firsts);
+    kt_status rc = ask(consumer, firsts, RD_KAFKA_OFFSET_BEGINNING, timeout_ms, err);
+    return rc == KT_OK ? ask(consumer, *ends, RD_KAFKA_OFFSET_END, timeout_ms, err) : rc;
+}
+
+static int64_t offset_at(kt_position position, int64_t first, int64_t end, int64_t fallback)
+{
+    switch (position.kind) {
+    case KT_AT_EARLIEST:
+        return first;
+    case KT_AT_LATEST:
+        return end;
+    case KT_AT_OFFSET:
+        return position.offset;
+    default:
+        return fallback;
+    }
+}
+
+static int64_t reset_offset(const kt_consumer *consumer, int64_t first, int64_t end)
+{
+    kt_offset_reset reset = consumer->settings->consumer.auto_offset_reset;
+    if (reset == KT_RESET_NONE)
+        return KT_NO_OFFSET;
+    return reset == KT_RESET_EARLIEST ? first : end;
+}
+
+static kt_status place(const kt_consumer *consumer, kt_cursor *cursor, int64_t first, int64_t end,
+                       kt_error *err)
+{
+    const kt_consumer_options *options = &consumer->options;
+    cursor->start = offset_at(options->start, first, end, reset_offset(consumer, first, end));
+    cursor->stop = offset_at(options->stop, first, end, KT_NO_STOP);
+    if (cursor->start == KT_NO_OFFSET && !consumer->grouped)
+        return kt_fail(err, KT_ECONFIG,
+                       "auto.offset.reset=none needs a group or an offset to start from");
+    /* Under read_committed `end` may be held back by an open transaction. */
+    if (cursor->start > end && !consumer->settings->consumer.read_committed)
+        return kt_fail(err, KT_ENOTFOUND,
+                       "%s-%" PRId32 " has no offset %" PRId64 ": it starts at %" PRId64
+                       " and its next record will be %" PRId64,
+                       cursor->name, cursor->id, cursor->start, first, end);
+    return KT_OK;
+}
+
+kt_status kt_offsets_resolve(kt_consumer *consumer, partition_list *partitions, kt_error *err)
+{
+    partition_list *ends;
+    kt_status rc = ask_ranges(consumer, partitions, &ends, KT_REACH_TIMEOUT_MS, err);
+    for (int i = 0; rc == KT_OK && i < partitions->cnt; i++) {
+        const rd_kafka_topic_partition_t *first = &partitions->elems[i];
+        rc = place(consumer, kt_cursor_find(consumer, first->topic, first->partition),
+                   first->offset, ends->elems[i].offset, err);
+    }
+    rd_kafka_topic_partition_list_destroy(ends);
+    return rc;
+}
+
+static void skip_deleted(kt_consumer *consumer, kt_cursor *cursor, int64_t first)
+{
+    int64_t until = first < cursor->stop ? first : cursor->stop;
+    kt_log(&consumer->settings->logger, KT_LOG_WARNING,
+           "%s-%" PRId32 ": skipped offsets %" PRId64 " to %" PRId64
+           ", which were deleted before they could be read; see the topic's retention.ms and "
+           "retention.bytes",
+           cursor->name, cursor->id, cursor->position, until - 1);
+    consumer->skipped += until - cursor->position;
+    cursor->position = until;
+}
+
+static kt_status step_back(kt_consumer *consumer, kt_cursor *cursor, int64_t first, int64_t end,
+                           kt_error *err)
+{
+    kt_error cause;
+    kt_fail(&cause, KT_ENOTFOUND,
+            "%s-%" PRId32 ": offset %" PRId64 " is past the end of the log (%" PRId64
+            "); was the topic recreated or truncated?",
+            cursor->name, cursor->id, cursor->position, end);
+    int64_t offset = reset_offset(consumer, first, end);
+    if (offset == KT_NO_OFFSET)
+        return kt_fail(err, cause.code, "%s", cause.message);
+    kt_log(&consumer->settings->logger, KT_LOG_WARNING, "%s Going on from offset %" PRId64,
+           cause.message, offset);
+    cursor->position = offset;
+    return KT_OK;
+}
+
+kt_status kt_offsets_recover(kt_consumer *consumer, kt_cursor *cursor, kt_error *err)
+{
+    partition_list *firsts = kt_cursor_list(cursor);
+    partition_list *ends;
+    kt_status rc =
+        ask_ranges(consumer, firsts, &ends, (int)consumer->settings->default_api_timeout_ms, err);
+    int64_t first = firsts->elems[0].offset;
+    int64_t end = ends->elems[0].offset;
+    rd_kafka_topic_partition_list_destroy(firsts);
+    rd_kafka_topic_partition_list_destroy(ends);
+
+    if (rc == KT_OK && cursor->position > end)
+        return step_back(consumer, cursor, first, end, err);
+    if (rc == KT_OK && cursor->position < first && cursor->position < cursor->stop)
+        skip_deleted(consumer, cursor, first);
+    return rc;
+}
