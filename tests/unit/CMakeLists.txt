@@ -7,3 +7,7 @@ kt_add_unit_test(plugin USES kt_partitioner_objects kt_interceptors)
 add_subdirectory(plugins)
 kt_add_unit_test(options USES kt_tools)
 kt_add_unit_test(topic_selection USES kt_topics)
+
+foreach(suite send callbacks faults)
+  kt_add_unit_test(producer_${suite} THREADED SOURCES producer_rig.c c11_threads.c USES kt_producer)
+endforeach()

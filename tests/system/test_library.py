@@ -1,0 +1,18 @@
+"""The producer's C suites, which the unit tests run on a mock, against a real broker."""
+
+import pytest
+from support import run
+
+
+@pytest.mark.parametrize("suite", ["send", "callbacks"])
+def test_producer_suite(broker, topic, suite):
+    broker.create_topic(topic, 4, 1)
+    run(f"test_producer_{suite}", env={"KT_TEST_BROKER": broker.bootstrap, "KT_TEST_TOPIC": topic})
+
+
+def test_batches_shrink_to_what_the_topic_takes(broker, topic):
+    broker.create_topic(topic, 1, 1, config={"max.message.bytes": "20000"})
+    lines = b"".join(b"%099d\n" % number for number in range(20_000))
+    cluster = ["--bootstrap-server", broker.bootstrap, "--topic", topic]
+    run("kt-produce", *cluster, input=lines)
+    assert run("kt-consume", *cluster, "--from-beginning", "--until-end").stdout == lines

@@ -1,0 +1,140 @@
+/* Faults at an exact moment, which only the mock broker can stage. */
+#include "tests/unit/producer_rig.h"
+
+#include "base/error.h"
+
+enum {
+    API_PRODUCE = 0
+};
+
+static void answer_next_produce(rig *r, rd_kafka_resp_err_t code, int after_ms)
+{
+    rd_kafka_mock_broker_push_request_error_rtts(r->mock, RIG_BROKER_ID, API_PRODUCE, 1, code,
+                                                 after_ms);
+}
+
+static void a_full_buffer_refuses_and_recovers(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "buffer.memory", "10000", "max.block.ms", "100", NULL);
+    rig_warm_up(r);
+    rd_kafka_mock_broker_set_down(r->mock, RIG_BROKER_ID);
+    size_t accepted = 0;
+    kt_error err = {0};
+    while (accepted < 10000 && rig_try_send(r, rig_record(r, NULL), &err) == KT_OK)
+        accepted++;
+    assert_int_equal(err.code, KT_EFULL);
+    rig_assert_contains(err.message, "buffer.memory (10000) stayed full for max.block.ms (100)");
+    assert_in_range(accepted, 10, 1000);
+    assert_int_equal(kt_producer_flush(r->producer, 20, NULL), KT_ETIMEOUT);
+
+    rd_kafka_mock_broker_set_up(r->mock, RIG_BROKER_ID);
+    assert_int_equal(kt_producer_flush(r->producer, RIG_WAIT_MS, NULL), KT_OK);
+    assert_int_equal(r->report_count, accepted);
+    assert_int_equal(r->last_failure.code, KT_OK);
+}
+
+static void close_tells_unsent_from_unanswered(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "enable.idempotence", "false", "max.in.flight.requests.per.connection", "1",
+             "batch.size", "0", NULL);
+    rig_warm_up(r);
+    answer_next_produce(r, RD_KAFKA_RESP_ERR_NO_ERROR, RIG_WAIT_MS);
+    fate unanswered = {0};
+    fate unsent = {0};
+    rig_send(r, rig_record_for(r, 0, &unanswered));
+    rig_send(r, rig_record_for(r, 0, &unsent));
+    assert_int_equal(kt_producer_close(r->producer, 1000, NULL), KT_ETIMEOUT);
+    rig_assert_fate(&unanswered, KT_ECLOSED, KT_MAYBE_WRITTEN);
+    rig_assert_fate(&unsent, KT_ECLOSED, KT_NOT_WRITTEN);
+}
+
+typedef struct {
+    rig *r;
+    size_t accepted;
+    kt_status refusal;
+} flood;
+
+static void *send_until_refused(void *arg)
+{
+    flood *self = arg;
+    while ((self->refusal = rig_try_send(self->r, rig_record(self->r, NULL), NULL)) == KT_OK)
+        self->accepted++;
+    return NULL;
+}
+
+static void close_wakes_senders_and_reports_all_they_sent(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "buffer.memory", "50000", NULL);
+    flood floods[3] = {{.r = r}, {.r = r}, {.r = r}};
+    pthread_t threads[KT_COUNT(floods)];
+    for (size_t i = 0; i < KT_COUNT(floods); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, send_until_refused, &floods[i]), 0);
+    rig_await_reports(r, 1000);
+    rd_kafka_mock_broker_set_down(r->mock, RIG_BROKER_ID);
+    kt_producer_close(r->producer, 50, NULL);
+    size_t reported = r->report_count;
+    size_t accepted = 0;
+    for (size_t i = 0; i < KT_COUNT(floods); i++) {
+        pthread_join(threads[i], NULL);
+        assert_int_equal(floods[i].refusal, KT_ECLOSED);
+        accepted += floods[i].accepted;
+    }
+    assert_int_equal(reported, accepted);
+}
+
+static void a_fatal_error_fails_the_flight_and_carries_on(void **state)
+{
+    rig *r = *state;
+    rig_open(r, NULL);
+    rig_warm_up(r);
+    answer_next_produce(r, RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER, 0);
+    fate doomed = {0};
+    rig_send(r, rig_record_for(r, 0, &doomed));
+    rig_await_reports(r, 1);
+    assert_int_equal(doomed.reports, 1);
+    assert_int_equal(doomed.report.status, KT_EBROKER);
+
+    fate later = {0};
+    rig_send(r, rig_record_for(r, 0, &later));
+    rig_await_reports(r, 2);
+    rig_assert_fate(&later, KT_OK, KT_WRITTEN);
+}
+
+static void a_delivery_timeout_names_the_lost_broker(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "delivery.timeout.ms", "2000", "request.timeout.ms", "1000", NULL);
+    rig_warm_up(r);
+    rd_kafka_mock_broker_set_down(r->mock, RIG_BROKER_ID);
+    rig_send(r, rig_record(r, NULL));
+    rig_await_reports(r, 1);
+    assert_int_equal(r->last_failure.code, KT_EUNREACHABLE);
+    rig_assert_contains(r->last_failure.message, "delivery.timeout.ms (2000)");
+    rig_assert_contains(r->last_failure.message, rd_kafka_mock_cluster_bootstraps(r->mock));
+}
+
+static void a_denied_topic_fails_without_waiting(void **state)
+{
+    rig *r = *state;
+    rd_kafka_mock_topic_set_error(r->mock, r->topic, RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
+    rig_open(r, "max.block.ms", "600000", NULL);
+    kt_error err;
+    assert_int_equal(rig_try_send(r, rig_record(r, NULL), &err), KT_EDENIED);
+    rig_assert_contains(err.message, "Write ACL");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rig_test(a_full_buffer_refuses_and_recovers),
+        rig_test(close_tells_unsent_from_unanswered),
+        rig_test(close_wakes_senders_and_reports_all_they_sent),
+        rig_test(a_fatal_error_fails_the_flight_and_carries_on),
+        rig_test(a_delivery_timeout_names_the_lost_broker),
+        rig_test(a_denied_topic_fails_without_waiting),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
