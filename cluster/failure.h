@@ -13,9 +13,9 @@ typedef enum {
     KT_CAUSE_DNS,
     KT_CAUSE_HUNG_UP,     /* at Kafka's first request */
     KT_CAUSE_TLS_HUNG_UP, /* during the TLS handshake */
+    KT_CAUSE_DROPPED,     /* after the handshakes, which is all that a missing login shows */
     /* Trying again cannot cure the rest. */
     KT_CAUSE_NEEDS_TLS,
-    KT_CAUSE_NEEDS_SASL,
     KT_CAUSE_NO_SASL,
     KT_CAUSE_TLS,
     KT_CAUSE_CLIENT_CERTIFICATE,
@@ -44,7 +44,7 @@ typedef struct {
 
 /*
  * Reads a line of the FAIL facility, leaving the times zero. False if it names no address, or only
- * reports the end of a connection that had worked.
+ * reports slow requests on a connection that works.
  */
 bool kt_failure_parse(const char *line, kt_failure *out);
 

@@ -60,7 +60,12 @@ static void explain_hang_up(const kt_failure *failure, const kt_failure_context 
                 "it hung up during the TLS handshake, as a listener without TLS does; use the TLS "
                 "listener's port, or set security.protocol to %s",
                 context->security->sasl ? "SASL_PLAINTEXT" : "PLAINTEXT");
-    else if (tls)
+    else if (failure->cause == KT_CAUSE_DROPPED && !context->security->sasl)
+        kt_fail(err, KT_EUNREACHABLE,
+                "it hung up at the first request, as a listener that expects a SASL login does; "
+                "set security.protocol to %s, with sasl.mechanism and sasl.jaas.config",
+                tls ? "SASL_SSL" : "SASL_PLAINTEXT");
+    else if (tls && !context->security->has_client_certificate)
         kt_fail(err, KT_EUNREACHABLE,
                 "it hung up before answering; if the listener requires a client certificate, set "
                 "ssl.keystore.location");
@@ -120,16 +125,11 @@ static void explain_cause(const kt_failure *failure, const kt_failure_context *c
         break;
     case KT_CAUSE_HUNG_UP:
     case KT_CAUSE_TLS_HUNG_UP:
+    case KT_CAUSE_DROPPED:
         explain_hang_up(failure, context, err);
         break;
     case KT_CAUSE_NEEDS_TLS:
         explain_needs_tls(context, err);
-        break;
-    case KT_CAUSE_NEEDS_SASL:
-        kt_fail(err, KT_EAUTH,
-                "it hung up at the first request, as a listener that expects a SASL login does; "
-                "set security.protocol to %s, with sasl.mechanism and sasl.jaas.config",
-                context->security->tls ? "SASL_SSL" : "SASL_PLAINTEXT");
         break;
     case KT_CAUSE_NO_SASL:
         kt_fail(err, KT_EAUTH,

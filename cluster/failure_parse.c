@@ -33,7 +33,6 @@ static const struct {
     {"SASL authentication error: SaslAuthenticateRequest failed: Local", KT_CAUSE_OTHER},
     {"SASL authentication error", KT_CAUSE_LOGIN},
     {"Failed to initialize SASL", KT_CAUSE_LOGIN},
-    {"might require SASL authentication", KT_CAUSE_NEEDS_SASL},
     {"in state APIVERSION_QUERY", KT_CAUSE_HUNG_UP},
 };
 
@@ -43,7 +42,8 @@ static kt_cause classify(const char *text)
         if (strstr(text, phrases[i].phrase))
             return phrases[i].cause;
     }
-    return KT_CAUSE_OTHER;
+    bool closed = strstr(text, "Disconnected") || strstr(text, "Connection reset");
+    return closed && strstr(text, "in state UP") ? KT_CAUSE_DROPPED : KT_CAUSE_OTHER;
 }
 
 /* "ssl://host:9093/1", "host:9092/bootstrap" or "host:9092". */

@@ -64,8 +64,8 @@ static void record(kt_health_slot *slot, const kt_failure *failure, int64_t now_
 void kt_health_note_failure(kt_health *health, const kt_failure *failure, int64_t now_ms)
 {
     pthread_mutex_lock(&health->lock);
-    /* librdkafka suspects SASL whenever a young connection ends, as when its broker is stopped. */
-    if (failure->cause != KT_CAUSE_NEEDS_SASL || !health->answered_ms)
+    /* A cluster that has answered also drops connections that are idle, or as a broker stops. */
+    if (failure->cause != KT_CAUSE_DROPPED || !health->answered_ms)
         record(claim_slot(health, &failure->address), failure, now_ms);
     pthread_mutex_unlock(&health->lock);
 }

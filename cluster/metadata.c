@@ -123,6 +123,14 @@ static bool is_hopeless(kt_client *client, const query *asked, int64_t start_ms)
            all_bootstrap_failed(client, start_ms, now_ms);
 }
 
+/* A request also times out when it is queued on a connection that is dropped again and again. */
+static bool keeps_failing(kt_client *client)
+{
+    kt_failure worst;
+    return kt_client_worst_failure(client, &worst) &&
+           worst.latest_ms > kt_health_answered_ms(&client->health);
+}
+
 static kt_status explain_no_broker(kt_client *client, kt_error *err)
 {
     kt_failure failure;
@@ -159,7 +167,8 @@ static kt_status fetch(kt_client *client, const query *asked, const rd_kafka_met
             return kt_wrap(err, kt_client_fail(client, code, err), "cannot fetch metadata");
 
         bool expired = kt_now_ms() >= deadline;
-        if (is_hopeless(client, asked, start_ms) || (expired && status != KT_ETIMEOUT))
+        bool connected = status == KT_ETIMEOUT && !keeps_failing(client);
+        if (is_hopeless(client, asked, start_ms) || (expired && !connected))
             return explain_no_broker(client, err);
         if (expired)
             return kt_fail(err, KT_ETIMEOUT,
