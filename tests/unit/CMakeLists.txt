@@ -6,6 +6,7 @@ kt_add_unit_test(interceptors THREADED USES kt_interceptors)
 kt_add_unit_test(plugin USES kt_partitioner_objects kt_interceptors)
 add_subdirectory(plugins)
 kt_add_unit_test(options USES kt_tools)
+kt_add_unit_test(signals USES kt_tools)
 kt_add_unit_test(topic_selection USES kt_topics)
 
 foreach(suite send callbacks faults)
