@@ -20,10 +20,11 @@ target_include_directories(kt_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURC
 set(symbol_map ${CMAKE_CURRENT_SOURCE_DIR}/libkt.map)
 add_library(kt_shared SHARED ${objects})
 target_link_libraries(kt_shared PUBLIC kt_plugin PRIVATE ${components})
-target_link_options(kt_shared PRIVATE
-  LINKER:--version-script=${symbol_map},--no-undefined-version
-  # clang leaves a sanitizer's runtime to the program.
-  $<$<NOT:$<OR:$<BOOL:${KT_SANITIZE}>,$<BOOL:${KT_FUZZ}>>>:LINKER:--no-undefined>)
+target_link_options(kt_shared PRIVATE LINKER:--version-script=${symbol_map},--no-undefined-version)
+# clang leaves a sanitizer's runtime to the program.
+if(NOT KT_SANITIZE AND NOT KT_FUZZ)
+  target_link_options(kt_shared PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(kt_shared PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${abi_version} LINK_DEPENDS ${symbol_map})
 
