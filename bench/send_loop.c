@@ -13,7 +13,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { VALUE_LEN = 100, BATCH_LEN = 1000 };
+enum {
+    VALUE_LEN = 100,
+    BATCH_LEN = 1000
+};
 
 typedef struct {
     const char *bootstrap;

@@ -52,9 +52,9 @@ def _sanitize(sanitizers: str) -> tuple[str, ...]:
     return (f"-DKT_SANITIZE={sanitizers}", *debug)
 
 
-RELEASE = Build("release")
+RELEASE = Build("release", ("-DKT_BUILD_BENCH=ON",))
 ASAN = Build("asan", (_TESTS, *_sanitize("address,undefined")))
 TSAN = Build("tsan", (_TESTS, *_sanitize("thread")), "threaded_tests")
 FUZZ = Build("fuzz", (*_CLANG_FUZZ, *_sanitize("address,undefined")), "fuzzers")
-TIDY = Build("tidy", (_TESTS, *_CLANG_FUZZ, "-DCMAKE_BUILD_TYPE=Debug"))
+TIDY = Build("tidy", (_TESTS, "-DKT_BUILD_BENCH=ON", *_CLANG_FUZZ, "-DCMAKE_BUILD_TYPE=Debug"))
 """Never compiled: it tells clang-tidy how each file would be."""

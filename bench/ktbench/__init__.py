@@ -1,0 +1,1 @@
+"""The benchmarks: each suite races kt against a peer, and reports ratios against targets."""
