@@ -1,0 +1,227 @@
+#include "tools/produce/options.h"
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/topology.h"
+#include "tools/common/messages.h"
+#include "tools/common/option_value.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define AT(member) offsetof(kt_produce_options, member)
+#define NUMBER_FOR(property_name, unit)                                                            \
+    .type = KT_OPTION_INT, .offset = AT(producer_flags), .property = (property_name),              \
+    .value_name = (unit), .max = INT64_MAX, .help = "Sets " property_name "."
+
+static const kt_option destination_options[] = {
+    {.name = "topic",
+     .type = KT_OPTION_TEXT,
+     .offset = AT(topic),
+     .value_name = "NAME",
+     .required = true,
+     .help = "The topic to write to."},
+    {.name = "partition",
+     .type = KT_OPTION_INT,
+     .offset = AT(partition),
+     .value_name = "N",
+     .max = INT32_MAX,
+     .help = "Write to this partition only."},
+    {.name = "partitioner",
+     .type = KT_OPTION_TEXT,
+     .offset = AT(producer_flags),
+     .property = "partitioner.class",
+     .value_name = "NAME",
+     .help = "classic (the default), sticky, uniform-sticky, round-robin, or a plugin's path."},
+    {.name = "interceptor",
+     .type = KT_OPTION_LIST,
+     .offset = AT(interceptors),
+     .value_name = "NAME",
+     .help = "timestamp, counter, header, record-id, or a plugin's path. They run in order."},
+    {.name = "failed",
+     .type = KT_OPTION_TEXT,
+     .offset = AT(failed),
+     .value_name = "FILE",
+     .help = "Save the lines that were read but not acknowledged, ready to be sent again."},
+    {0},
+};
+
+static const kt_option input_options[] = {
+    {.name = "reader-property",
+     .aliases = {"property"},
+     .type = KT_OPTION_PAIRS,
+     .offset = AT(reader_properties),
+     .help = "How a line is read: parse.key, key.separator, parse.headers, headers.delimiter, "
+             "headers.separator, headers.key.separator, null.marker or ignore.error."},
+    {.name = "reader-config",
+     .type = KT_OPTION_TEXT,
+     .offset = AT(reader_config),
+     .value_name = "FILE",
+     .help = "The same properties, from a file."},
+    {.name = "delimiter",
+     .type = KT_OPTION_TEXT,
+     .offset = AT(delimiter_text),
+     .value_name = "TEXT",
+     .help =
+         "What ends a line, instead of LF, CRLF or CR. Understands \\n \\r \\t \\0 \\xHH \\\\."},
+    {.name = "raw",
+     .type = KT_OPTION_FLAG,
+     .offset = AT(raw),
+     .help = "Keep a byte-order mark, and do not look for UTF-16."},
+    {.name = "from-line",
+     .type = KT_OPTION_INT,
+     .offset = AT(from_line),
+     .value_name = "N",
+     .fallback = "1",
+     .min = 1,
+     .max = INT64_MAX,
+     .help = "Start the first input at this line, to resume an earlier run."},
+    {.name = "line-reader",
+     .type = KT_OPTION_CHOICE,
+     .offset = AT(line_reader),
+     .choices = (const char *const[]){"org.apache.kafka.tools.LineMessageReader",
+                                      "kafka.tools.ConsoleProducer$LineMessageReader", NULL},
+     .hidden = true},
+    {0},
+};
+
+static const kt_option delivery_options[] = {
+    {.name = "acks",
+     .aliases = {"request-required-acks"},
+     .type = KT_OPTION_CHOICE,
+     .offset = AT(producer_flags),
+     .property = "acks",
+     .choices = (const char *const[]){"all", "-1", "1", "0", NULL},
+     .help = "Who must have a record: all in-sync replicas (the default), the leader, or nobody."},
+    {.name = "sync",
+     .type = KT_OPTION_FLAG,
+     .offset = AT(sync),
+     .help = "Wait for each record before sending the next, and stop at the first failure."},
+    {.name = "compression-codec",
+     .type = KT_OPTION_CHOICE,
+     .offset = AT(producer_flags),
+     .property = "compression.type",
+     .choices = (const char *const[]){"none", "gzip", "snappy", "lz4", "zstd", NULL},
+     .bare = "gzip",
+     .help = "Sets compression.type; gzip if no codec is named."},
+    {.name = "timeout", NUMBER_FOR("linger.ms", "MS")},
+    {.name = "batch-size", NUMBER_FOR("batch.size", "BYTES")},
+    {.name = "max-partition-memory-bytes", NUMBER_FOR("batch.size", "BYTES"), .hidden = true},
+    {.name = "max-memory-bytes", NUMBER_FOR("buffer.memory", "BYTES")},
+    {.name = "max-block-ms", NUMBER_FOR("max.block.ms", "MS")},
+    {.name = "message-send-max-retries", NUMBER_FOR("retries", "N")},
+    {.name = "retry-backoff-ms", NUMBER_FOR("retry.backoff.ms", "MS")},
+    {.name = "request-timeout-ms", NUMBER_FOR("request.timeout.ms", "MS")},
+    {.name = "metadata-expiry-ms", NUMBER_FOR("metadata.max.age.ms", "MS")},
+    {.name = "socket-buffer-size", NUMBER_FOR("send.buffer.bytes", "BYTES"), .min = -1},
+    {0},
+};
+
+const kt_command kt_produce_command = {
+    .name = "kt-produce",
+    .usage = "--topic NAME [OPTION]... [FILE]...",
+    .summary = "Sends each line of the files, or of standard input, to a Kafka topic as a record. "
+               "Exits 0 only if every record was acknowledged.",
+    .groups =
+        (const kt_option_group[]){
+            {"Destination", destination_options, 0},
+            {"Input", input_options, 0},
+            {"Delivery", delivery_options, 0},
+            {"Cluster", kt_cluster_option_table, AT(cluster)},
+            {0},
+        },
+    .examples =
+        (const kt_example[]){
+            {"Send a log file", "kt-produce --topic first access.log"},
+            {"Send a record with a key", "echo 'user-7:login' | kt-produce --topic first "
+                                         "--property parse.key=true --property key.separator=:"},
+            {"Follow a log, keeping what could not be sent",
+             "tail -F app.log | kt-produce --topic first --failed unsent.log"},
+            {0},
+        },
+    .takes_operands = true,
+    .operands_offset = AT(inputs),
+};
+
+/* Reads the escape after a backslash, and moves `text` past it. -1 if it is not one. */
+static int take_escape(const char **text)
+{
+    static const char letters[] = "nrt0\\";
+    static const char meanings[] = "\n\r\t\0\\";
+    const char *at = *text;
+    if (at[0] == 'x' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+        *text += 3;
+        return (int)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
+    }
+    const char *letter = *at ? strchr(letters, *at) : NULL;
+    if (!letter)
+        return -1;
+    *text += 1;
+    return meanings[letter - letters];
+}
+
+static kt_status parse_delimiter(kt_produce_options *options, kt_error *err)
+{
+    const char *text = options->delimiter_text;
+    if (!*text)
+        return kt_fail(err, KT_EINVAL, "--delimiter is empty; for a NUL byte, write '\\0'");
+    while (*text) {
+        int byte = (unsigned char)*text++;
+        if (byte == '\\' && (byte = take_escape(&text)) < 0)
+            return kt_fail(err, KT_EINVAL,
+                           "--delimiter '%s': the escapes are \\n \\r \\t \\0 \\xHH and \\\\",
+                           options->delimiter_text);
+        if (options->delimiter_len == KT_MAX_DELIMITER_LEN)
+            return kt_fail(err, KT_EINVAL, "--delimiter is longer than %d bytes",
+                           KT_MAX_DELIMITER_LEN);
+        options->delimiter[options->delimiter_len++] = (char)byte;
+    }
+    return KT_OK;
+}
+
+kt_status kt_produce_options_complete(kt_produce_options *options, kt_error *err)
+{
+    kt_status rc = kt_topic_name_check(options->topic, err);
+    if (rc == KT_OK && options->delimiter_text)
+        rc = parse_delimiter(options, err);
+    if (rc == KT_OK && options->inputs.count == 0)
+        rc = kt_strings_add(&options->inputs, "-", err);
+    return rc;
+}
+
+/* The flags add to the chain that the properties name, which may be there by policy. */
+static kt_status add_interceptors(const kt_strings *names, kt_config *config, kt_error *err)
+{
+    const char *configured = kt_config_get(config, "interceptor.classes");
+    kt_buffer list = {0};
+    kt_buffer_puts(&list, configured ? configured : "");
+    for (size_t i = 0; i < names->count; i++)
+        kt_buffer_printf(&list, "%s%s", list.len ? "," : "", names->items[i]);
+    const char *text = kt_buffer_text(&list);
+    kt_status rc =
+        list.failed ? kt_fail_nomem(err) : kt_config_set(config, "interceptor.classes", text, err);
+    kt_buffer_free(&list);
+    return rc;
+}
+
+kt_status kt_produce_options_producer_config(const kt_produce_options *options, kt_config **out,
+                                             kt_error *err)
+{
+    kt_status rc = kt_cluster_options_config(&options->cluster, &options->producer_flags, out, err);
+    if (rc == KT_OK && options->interceptors.count > 0)
+        rc = add_interceptors(&options->interceptors, *out, err);
+    return rc;
+}
+
+kt_status kt_produce_options_reader_config(const kt_produce_options *options, kt_config **out,
+                                           kt_error *err)
+{
+    kt_config *config = *out = kt_config_new();
+    if (!config)
+        return kt_fail_nomem(err);
+    kt_messages_attach(config);
+    kt_status rc = KT_OK;
+    if (options->reader_config)
+        rc = kt_config_load(config, options->reader_config, err);
+    return rc == KT_OK ? kt_config_set_pairs(config, &options->reader_properties, err) : rc;
+}

@@ -1,0 +1,16 @@
+/* What kt-produce says at the end of a run that did not deliver everything. */
+#pragma once
+
+#include "tools/produce/window.h"
+
+typedef struct {
+    kt_tally tally;
+    kt_position unread;   /* the first line that was not read; nowhere if all were */
+    const char *saved_in; /* the --failed file, if there is one and it is complete */
+    bool unconfirmed;     /* acks=0 */
+} kt_summary;
+
+/* The lines that were read and not acknowledged. */
+int64_t kt_summary_undelivered(const kt_summary *summary);
+
+void kt_summary_say(const kt_summary *summary);
