@@ -1,12 +1,10 @@
 /* What every role needs: where the cluster is, how to speak to it, and how long to wait. */
 #include "base/error.h"
+#include "cluster/address.h"
 #include "cluster/settings/resolver.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
 enum {
     DEFAULT_PORT = 9092
@@ -33,15 +31,6 @@ const kt_prop kt_connection_props[] = {
     {0},
 };
 
-/* The length of the name or bracketed IPv6 address that starts `address`; 0 if there is none. */
-static size_t host_length(const char *address)
-{
-    if (address[0] != '[')
-        return strspn(address, HOST_CHARACTERS);
-    size_t inside = strspn(address + 1, HOST_CHARACTERS ":%");
-    return inside && address[1 + inside] == ']' ? inside + 2 : 0;
-}
-
 /* Java drops the "SSL://" of an address; whoever wrote it must not get plain text unawares. */
 static kt_status check_scheme(kt_resolver *r, kt_span scheme, kt_error *err)
 {
@@ -60,16 +49,13 @@ static kt_status append_server(kt_resolver *r, const char *server, kt_buffer *ou
     if (strchr(server, '@'))
         return kt_resolver_fail(r, err, "bootstrap.servers",
                                 "an address cannot hold a login; use sasl.jaas.config");
-    const char *scheme_end = strstr(server, "://");
-    const char *host = scheme_end ? scheme_end + strlen("://") : server;
-    size_t len = host_length(host);
-    int64_t port = DEFAULT_PORT;
-    if (!len || (host[len] && (host[len] != ':' ||
-                               !kt_parse_int(kt_span_of(host + len + 1), 1, UINT16_MAX, &port))))
+    kt_address address;
+    if (!kt_address_parse(&address, server, strlen(server), DEFAULT_PORT))
         return kt_resolver_fail(r, err, "bootstrap.servers",
                                 "expected host:port, with commas between several, not '%s'",
                                 KT_SHOW(server));
-    kt_buffer_printf(out, "%s%.*s:%" PRId64, out->len ? "," : "", (int)len, host, port);
+    kt_buffer_printf(out, "%s%s", out->len ? "," : "", address.text);
+    const char *scheme_end = strstr(server, "://");
     return scheme_end ? check_scheme(r, (kt_span){server, (size_t)(scheme_end - server)}, err)
                       : KT_OK;
 }

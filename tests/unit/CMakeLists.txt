@@ -17,3 +17,8 @@ kt_add_unit_test(znodes USES kt_cluster)
 kt_add_unit_test(client THREADED USES kt_cluster)
 kt_add_unit_test(produce_lines USES kt_produce_lines)
 kt_add_unit_test(produce_window USES kt_produce_lines)
+kt_add_unit_test(text USES kt_base)
+kt_add_unit_test(properties USES kt_base)
+kt_add_unit_test(settings USES kt_cluster)
+target_compile_definitions(test_settings
+  PRIVATE PROPERTIES_MANUAL="${PROJECT_SOURCE_DIR}/docs/properties.md")
