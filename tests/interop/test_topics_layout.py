@@ -38,6 +38,13 @@ def test_same_output_as_kafka(request, version, topic):
     topics("--delete", *both)
 
 
+def test_a_deleted_name_can_be_used_again_at_once(kafka3, topic):
+    topics = partial(topics_on(kafka3), "--topic", topic)
+    for _ in range(3):
+        assert topics("--create", "--if-not-exists").out == f"Created topic {topic}.\n"
+        topics("--delete")
+
+
 def test_every_broker_sees_a_change_at_once(trio, topic):
     def views():
         return [trio.metadata(node).topics.get(topic) for node in trio.brokers]

@@ -1,4 +1,5 @@
 /* --create, --alter and --delete. A topic that fails does not stop the others. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/suggest.h"
 #include "tools/common/command.h"
@@ -7,8 +8,14 @@
 #include "tools/topics/actions.h"
 #include "tools/topics/settle.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    DELETION_TIMEOUT_MS = 10000,
+    DELETION_PAUSE_MS = 50,
+};
 
 typedef kt_status change_fn(kt_topics_session *session, const kt_topics_request *request,
                             const char *topic, kt_error *err);
@@ -52,6 +59,28 @@ static void explain_unknown_setting(kt_topics_session *session, const kt_topics_
     }
 }
 
+/*
+ * With ZooKeeper, a deleted topic keeps its name for a moment after it has left the metadata. Only
+ * the broker's wording tells that from a topic that exists, which --if-not-exists would accept.
+ */
+static kt_status create_when_free(kt_topics_session *session, const kt_new_topic *topic,
+                                  kt_error *err)
+{
+    int64_t deadline = kt_deadline(DELETION_TIMEOUT_MS);
+    for (;;) {
+        kt_status rc = kt_admin_create_topic(session->client, topic, session->timeout_ms, err);
+        if (rc != KT_EEXIST || !strstr(err->message, "is marked for deletion"))
+            return rc;
+        if (kt_now_ms() >= deadline)
+            return kt_fail(err, KT_EBROKER,
+                           "Topic '%s' is marked for deletion, which ends only when every broker "
+                           "that held it is up",
+                           topic->name);
+        kt_progress_show("waiting for the old %s to be deleted", topic->name);
+        (void)poll(NULL, 0, DELETION_PAUSE_MS);
+    }
+}
+
 int kt_topics_create(kt_topics_session *session, const kt_topics_request *request,
                      const kt_topic_selection *topics)
 {
@@ -69,7 +98,7 @@ int kt_topics_create(kt_topics_session *session, const kt_topics_request *reques
         .config_count = request->change_count,
     };
     kt_error err;
-    kt_status rc = kt_admin_create_topic(session->client, &topic, session->timeout_ms, &err);
+    kt_status rc = create_when_free(session, &topic, &err);
     if (rc != KT_OK && !(rc == KT_EEXIST && request->if_not_exists)) {
         explain_unknown_setting(session, request, &err);
         return kt_failure(&err);
