@@ -4,8 +4,10 @@ import socket
 
 import pytest
 
+from ktdev.admin import create_topic
 from ktdev.layout import write_properties
 from ktdev.ports import HOST, free_port
+from ktdev.wait import wait_until
 from support import run
 
 TOOLS = {
@@ -110,7 +112,8 @@ def test_scram_with_kafka_4_works_or_blames_librdkafka(kafka4, tmp_path):
 def test_an_advertised_address_that_does_not_answer(own_kafka, topic):
     advertised = f"{HOST}:{free_port()}"
     kafka = own_kafka(settings={"advertised.listeners": f"PLAINTEXT://{advertised}"})
-    kafka.create_topic(topic)
+    create_topic(kafka.bootstrap, topic, (1, 1), {})
+    wait_until(lambda: topic in kafka.metadata().topics)
     for tool in TOOLS:
         error = failure(kafka.bootstrap, tool=tool, topic=topic)
         assert f"broker 1 at its advertised address {advertised}" in error
