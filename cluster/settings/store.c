@@ -275,7 +275,7 @@ static kt_status convert(const kt_store_source *source, kt_store *out, kt_error 
 }
 
 /*
- * Older keytools encrypt with RC2, which OpenSSL keeps in its legacy provider. That is loaded in
+ * Older keytools encrypt PKCS12 with RC2, which is in OpenSSL's legacy provider. That is loaded in
  * a context of this thread's own, so that the application's TLS gains no weak cipher.
  */
 static kt_status convert_with_old_ciphers(const kt_store_source *source, kt_store *out,
@@ -304,7 +304,7 @@ kt_status kt_store_read(const kt_store_source *source, kt_store *out, kt_error *
         return kt_fail(err, KT_ECONFIG, "is larger than %zu bytes", KT_STORE_MAX_BYTES);
     ERR_set_mark(); /* the thread's error queue is the application's */
     kt_status rc = convert(source, out, err);
-    if (rc == KT_ECONFIG)
+    if (rc == KT_ECONFIG && !find(source->bytes, PEM_BEGIN))
         rc = convert_with_old_ciphers(source, out, err);
     ERR_pop_to_mark();
     return rc;

@@ -24,4 +24,4 @@ def test_every_java_property_is_known_and_documented(version, tmp_path):
 
 
 def is_number(name):
-    return name.endswith((".ms", ".bytes"))
+    return name.endswith((".ms", ".bytes", ".relogin"))

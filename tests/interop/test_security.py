@@ -7,7 +7,7 @@ import pytest
 
 from ktdev.java import jdk_program
 from ktdev.security import PASSWORD, STORE_PASSWORD
-from support import run, write_properties
+from support import free_port, run, write_properties
 
 RDKAFKA_WITH_CORRECT_SCRAM = (2, 6, 1)
 
@@ -130,7 +130,9 @@ def test_intermediate_certificates_are_sent(list_topics, openssl):
 
 
 def test_pkcs12_with_the_ciphers_of_java_8(list_topics, openssl):
-    openssl(f"pkcs12 -export -legacy -in given/client.pem -out a.p12 -passout pass:{STORE_PASSWORD}")
+    openssl(
+        f"pkcs12 -export -legacy -in given/client.pem -out a.p12 -passout pass:{STORE_PASSWORD}"
+    )
     list_topics("mtls", {"ssl.keystore.location": "a.p12"}, store="PKCS12")
 
 
@@ -166,3 +168,14 @@ def test_protocols_and_suites_by_their_java_names(list_topics):
     list_topics("tls", {"ssl.enabled.protocols": "TLSv1.3"})
     suites = "TLS_AES_256_GCM_SHA384,TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"
     assert "only TLS 1.2" in list_topics("tls", {"ssl.cipher.suites": suites}).err
+
+
+def test_tls12_is_not_offered_when_left_out(kafka4, spawn, tmp_path):
+    address = f"127.0.0.1:{free_port()}"
+    certificate = kafka4.credentials / "broker.pem"
+    server = spawn("openssl", "s_server", "-tls1_2", "-accept", address, "-cert", certificate)
+    server.wait_for(lambda seen: "ACCEPT" in seen.out)
+    path = tmp_path / "client.properties"
+    write_properties(path, kafka4.client_settings("tls") | {"ssl.enabled.protocols": "TLSv1.3"})
+    run("kt-topics", "--list", "--bootstrap-server", address, "--command-config", path, status=1)
+    server.wait_for(lambda seen: "no shared cipher" in seen.err)

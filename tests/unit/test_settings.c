@@ -142,6 +142,34 @@ static void a_consumer_is_translated(void **state)
     assert_translated(KT_ROLE_CONSUMER, examples, KT_COUNT(examples));
 }
 
+/* What a user has after starting from the sample files in Kafka's config folder. */
+static void kafkas_sample_settings_work(void **state)
+{
+    (void)state;
+    static const example producer = {
+        "bootstrap.servers=localhost:9092\nclient.id=test-producer\nacks=all\nretries=2147483647\n"
+        "retry.backoff.ms=100\nretry.backoff.max.ms=1000\nenable.idempotence=true\n"
+        "compression.type=none\npartitioner.class=\nbatch.size=16384\nlinger.ms=5\n"
+        "buffer.memory=33554432\nmax.block.ms=60000\nmax.request.size=1048576\n"
+        "request.timeout.ms=30000\ndelivery.timeout.ms=120000\ntransaction.timeout.ms=60000\n"
+        "value.serializer=org.apache.kafka.common.serialization.StringSerializer",
+        "client.id=test-producer|batch.size=16384|enable.idempotence=true"};
+    static const example consumer = {
+        "bootstrap.servers=localhost:9092\nclient.id=test-consumer\ngroup.id=test-consumer-group\n"
+        "isolation.level=read_uncommitted\nauto.offset.reset=earliest\nenable.auto.commit=true\n"
+        "auto.commit.interval.ms=5000\nsession.timeout.ms=30000\nheartbeat.interval.ms=10000\n"
+        "max.poll.interval.ms=300000\nretry.backoff.ms=100\nretry.backoff.max.ms=1000\n"
+        "request.timeout.ms=40000\nconnections.max.idle.ms=540000\nfetch.min.bytes=1\n"
+        "fetch.max.wait.ms=500\nfetch.max.bytes=52428800\nmax.partition.fetch.bytes=1048576\n"
+        "key.deserializer=org.apache.kafka.common.serialization.StringDeserializer\n"
+        "value.deserializer=org.apache.kafka.common.serialization.StringDeserializer\n"
+        "max.poll.records=500\npartition.assignment.strategy=" CONSUMER_CLASS
+        "CooperativeStickyAssignor",
+        "socket.timeout.ms=40000|partition.assignment.strategy=cooperative-sticky"};
+    assert_translated(KT_ROLE_PRODUCER, &producer, 1);
+    assert_translated(KT_ROLE_CONSUMER, &consumer, 1);
+}
+
 static void logins_are_translated(void **state)
 {
     (void)state;
@@ -279,6 +307,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_producer_is_translated),
         cmocka_unit_test(a_consumer_is_translated),
+        cmocka_unit_test(kafkas_sample_settings_work),
         cmocka_unit_test(logins_are_translated),
         cmocka_unit_test(what_cannot_be_honoured_is_refused),
         cmocka_unit_test(bad_security_is_refused_without_showing_secrets),
