@@ -21,3 +21,13 @@ kt_status kt_builtin_properties_check(const kt_config *config, kt_error *err)
     }
     return KT_OK;
 }
+
+void kt_builtin_properties_warn_unread(const kt_config *config)
+{
+    kt_config_entry entry;
+    for (size_t i = 0; kt_config_entry_at(config, i, &entry); i++) {
+        if (kt_starts_with(entry.name, KT_INTERCEPTOR_PREFIX) && !entry.was_read)
+            kt_entry_warn(kt_config_logger(config), &entry,
+                          "ignored, because its interceptor is not in interceptor.classes");
+    }
+}

@@ -14,3 +14,6 @@ extern const kt_interceptor kt_interceptor_timestamp;
 
 /* Refuses a property under the prefix that no built-in has. */
 kt_status kt_builtin_properties_check(const kt_config *config, kt_error *err);
+
+/* Once the chain is configured, warns of those that no interceptor in it has read. */
+void kt_builtin_properties_warn_unread(const kt_config *config);

@@ -81,22 +81,20 @@ static kt_status open_member(member *self, const kt_config *config, kt_span name
     return KT_OK;
 }
 
-kt_status kt_chain_open(const kt_config *config, const char *classes, kt_chain **out, kt_error *err)
+static kt_status open_list(const kt_config *config, kt_span list, kt_chain **out, kt_error *err)
 {
-    *out = NULL;
-    kt_span list = kt_span_of(classes ? classes : "");
     kt_span name;
     size_t count = 0;
     for (kt_span rest = list; kt_list_next(&rest, ',', &name);)
         count++;
-    kt_status rc = kt_builtin_properties_check(config, err);
-    if (rc != KT_OK || count == 0)
-        return rc;
+    if (count == 0)
+        return KT_OK;
 
     kt_chain *chain = calloc(1, sizeof *chain + count * sizeof(member));
     if (!chain)
         return kt_fail_nomem(err);
     chain->config = config;
+    kt_status rc = KT_OK;
     while (rc == KT_OK && kt_list_next(&list, ',', &name))
         rc = open_member(&chain->members[chain->count++], config, name, err);
     if (rc != KT_OK) {
@@ -105,6 +103,17 @@ kt_status kt_chain_open(const kt_config *config, const char *classes, kt_chain *
     }
     *out = chain;
     return KT_OK;
+}
+
+kt_status kt_chain_open(const kt_config *config, const char *classes, kt_chain **out, kt_error *err)
+{
+    *out = NULL;
+    kt_status rc = kt_builtin_properties_check(config, err);
+    if (rc == KT_OK)
+        rc = open_list(config, kt_span_of(classes ? classes : ""), out, err);
+    if (rc == KT_OK)
+        kt_builtin_properties_warn_unread(config);
+    return rc;
 }
 
 void kt_chain_on_send(const kt_chain *chain, kt_draft *draft)

@@ -199,6 +199,19 @@ static void a_mistyped_property_is_refused(void **state)
     assert_contains(err.message, "kt.interceptor.record-id.header");
 }
 
+static void a_property_without_its_interceptor_gets_a_warning(void **state)
+{
+    kt_buffer log = {0};
+    kt_config_set_log(*state, KT_LOG_WARNING, keep_line, &log);
+    kt_config_set(*state, "kt.interceptor.header.app", "billing", NULL);
+    assert_null(open_chain(*state, NULL));
+    assert_contains(kt_buffer_text(&log), "kt.interceptor.header.app: ignored");
+    kt_buffer_clear(&log);
+    kt_chain_close(open_chain(*state, "header"));
+    assert_string_equal(kt_buffer_text(&log), "");
+    kt_buffer_free(&log);
+}
+
 static void record_id_keeps_an_id_that_is_there(void **state)
 {
     kt_config_set(*state, "kt.interceptor.record-id.header", "id", NULL);
@@ -280,6 +293,7 @@ int main(void)
         CONFIG_TEST(timestamp_prefixes_values_but_not_tombstones),
         CONFIG_TEST(header_adds_the_configured_headers_in_order),
         CONFIG_TEST(a_mistyped_property_is_refused),
+        CONFIG_TEST(a_property_without_its_interceptor_gets_a_warning),
         CONFIG_TEST(record_id_keeps_an_id_that_is_there),
         CONFIG_TEST(ids_and_counts_hold_across_threads_and_producers),
     };
