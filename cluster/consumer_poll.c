@@ -35,7 +35,6 @@ static kt_status restart(kt_consumer *consumer, kt_cursor *cursor, kt_error *err
 static bool is_transient(const kt_consumer *consumer, rd_kafka_resp_err_t code)
 {
     switch (code) {
-    case RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED:
     case RD_KAFKA_RESP_ERR__TRANSPORT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
     case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
@@ -89,6 +88,13 @@ static kt_status handle_error(kt_consumer *consumer, rd_kafka_event_t *event, kt
         return KT_OK;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
         return held ? restart(consumer, cursor, err) : KT_OK;
+    case RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED:
+        kt_log(&consumer->settings->logger, KT_LOG_WARNING,
+               "left group '%s', as records were not taken for over max.poll.interval.ms (%" PRId64
+               "); raise that for so slow a reader",
+               consumer->settings->consumer.group_id,
+               consumer->settings->consumer.max_poll_interval_ms);
+        return KT_OK;
     default:
         return report(consumer, event, cursor, err);
     }

@@ -4,8 +4,16 @@ import json
 import re
 import subprocess
 
-from support import run, write_properties
-from support.consuming import WHOLE_TOPIC, command, each, filled, produce, wait_until_full
+from support import run, wait_until, write_properties
+from support.consuming import (
+    WHOLE_TOPIC,
+    command,
+    consume,
+    each,
+    filled,
+    produce,
+    wait_until_full,
+)
 
 
 def test_overtaken_by_retention(kafka4, topic, group, spawn, tmp_path):
@@ -25,6 +33,19 @@ def test_overtaken_by_retention(kafka4, topic, group, spawn, tmp_path):
         printed = reader.popen.stdout.read().decode().split()
         skipped = re.search(rf"{topic}-0: skipped offsets (\d+) to 89999", reader.finish(1).err)
         assert printed == lines[: int(skipped[1])] + lines[90_000:]
+
+
+def test_until_end_across_compaction_gaps(kafka4, topic):
+    eager = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
+    kafka4.create_topic(topic, 1, config=eager)
+    produce(kafka4, topic, ["a:1", "b:2", "a:3", "a:4"], "-K:")
+    produce(kafka4, topic, ["c:5"], "-K:")
+
+    def read():
+        return consume(kafka4, topic, *WHOLE_TOPIC, "--property", "print.offset=true").lines
+
+    wait_until(lambda: len(read()) < 5, timeout=120)
+    assert read() == ["Offset:1\t2", "Offset:3\t4", "Offset:4\t5"]
 
 
 def test_only_topic_is_the_default_and_an_outage_is_reported(own_kafka, topic, group, spawn):
