@@ -26,7 +26,8 @@ def test_overtaken_by_retention(kafka4, topic, group, spawn, tmp_path):
     for reader in readers:
         wait_until_full(reader.popen.stdout)
     plan = tmp_path / "delete.json"
-    plan.write_text(json.dumps({"partitions": [{"topic": topic, "partition": 0, "offset": 90_000}]}))
+    deletion = {"topic": topic, "partition": 0, "offset": 90_000}
+    plan.write_text(json.dumps({"partitions": [deletion]}))
     kafka4.tool("delete-records", "--offset-json-file", plan)
 
     for reader in readers:
@@ -83,4 +84,5 @@ def test_group_over_sasl_and_tls(kafka4, topic, group, tmp_path):
     file = tmp_path / "consumer.properties"
     write_properties(file, kafka4.client_settings("sasl_tls", mechanism="PLAIN"))
     cluster = ("--bootstrap-server", kafka4.address("sasl_tls"), "--consumer.config", file)
-    assert run("kt-consume", *cluster, "--topic", topic, "--group", group, *WHOLE_TOPIC).lines == lines
+    result = run("kt-consume", *cluster, "--topic", topic, "--group", group, *WHOLE_TOPIC)
+    assert result.lines == lines

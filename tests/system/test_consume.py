@@ -54,7 +54,8 @@ def test_partition_offset_and_limit(broker, topic):
     lines = filled(broker, topic, 10, partitions=2)
     second = ("--partition", 1)
     assert consume(broker, topic, *second, "--offset", 3, "--max-messages", 2).lines == lines[13:15]
-    assert consume(broker, topic, *second, "--offset", "earliest", "--until-end").lines == lines[10:]
+    whole = consume(broker, topic, *second, "--offset", "earliest", "--until-end")
+    assert whole.lines == lines[10:]
     assert consume(broker, topic, *second, "--timeout-ms", 200).lines == []
     assert "has no offset 11" in consume(broker, topic, *second, "--offset", 11, status=1).err
     assert "has no partition 2" in consume(broker, topic, "--partition", 2, status=1).err
@@ -109,6 +110,14 @@ def test_missing_topic_fails_or_is_awaited_but_never_created(broker, topic, spaw
     assert topic not in broker.metadata().topics
     lines = filled(broker, topic, 1)
     assert reader.finish().lines == lines
+
+
+def test_deleted_topic_ends_it(broker, topic, spawn):
+    filled(broker, topic, 1)
+    reader = spawn(*command(broker, topic, "--from-beginning"))
+    reader.wait_for(lambda result: result.lines)
+    run("kt-topics", "--bootstrap-server", broker.bootstrap, "--delete", "--topic", topic)
+    assert f"topic '{topic}' has been deleted" in reader.finish(1).err
 
 
 def test_topic_comes_from_the_environment_or_is_asked_for(broker, topic):

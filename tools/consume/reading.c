@@ -13,8 +13,9 @@
 #include "tools/common/signals.h"
 
 enum {
-    POLL_MS = 100,           /* bounds the delay in noticing a signal or a closed pipe */
-    IDLE_REFRESH_MS = 2000,  /* silence may mean a lost cluster, or a topic that is not there yet */
+    POLL_MS = 100,          /* bounds the delay in noticing a signal or a closed pipe */
+    IDLE_REFRESH_MS = 2000, /* silence may mean a lost cluster, or a topic that is not there yet */
+    SLOW_JOIN_MS = 10000,
     BUSY_REFRESH_MS = 30000, /* only to find new topics and partitions */
 };
 
@@ -27,6 +28,7 @@ typedef struct {
     int64_t idle_since;
     int64_t refreshed_at;
     int64_t trouble_since; /* KT_NEVER while the cluster serves every partition */
+    int64_t slow_join_at;  /* when to explain the wait; 0 unless joining a group */
     bool shows_progress;
     bool timed_out;
 } reading;
@@ -80,10 +82,24 @@ static void notice_closed_pipe(void)
         kt_output_set_errno(EPIPE);
 }
 
+static void notice_slow_join(reading *run, int64_t now)
+{
+    if (!kt_consumer_joining(run->consumer)) {
+        run->slow_join_at = 0;
+    } else if (run->slow_join_at == 0) {
+        run->slow_join_at = now + SLOW_JOIN_MS;
+    } else if (now >= run->slow_join_at) {
+        kt_say_note("still joining the group: it may be waiting for a member that is stuck or was "
+                    "killed, or have no coordinator (see offsets.topic.replication.factor)");
+        run->slow_join_at = KT_NEVER;
+    }
+}
+
 static kt_status while_idle(reading *run, kt_error *err)
 {
     notice_closed_pipe();
     int64_t now = kt_now_ms();
+    notice_slow_join(run, now);
     /* Joining a group takes seconds, which do not show that the topic is quiet. */
     if (kt_consumer_joining(run->consumer) && run->trouble_since == KT_NEVER)
         run->idle_since = now;
