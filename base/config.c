@@ -74,11 +74,16 @@ static size_t index_of(const kt_config *config, const char *name)
     return i;
 }
 
-static void remove_at(kt_config *config, size_t index)
+static void unset(kt_config *config, const char *name)
 {
-    property *p = &config->properties[index];
-    clear_property(p);
-    memmove(p, p + 1, (--config->property_count - index) * sizeof *p);
+    for (size_t i = 0; i < config->property_count; i++) {
+        property *p = &config->properties[i];
+        if (strcmp(p->name, name) == 0) {
+            clear_property(p);
+            memmove(p, p + 1, (--config->property_count - i) * sizeof *p);
+            return;
+        }
+    }
 }
 
 kt_status kt_config_set_from(kt_config *config, const char *name, const char *value,
@@ -86,13 +91,12 @@ kt_status kt_config_set_from(kt_config *config, const char *name, const char *va
 {
     if (!config || !name || !*name)
         return kt_fail(err, KT_EINVAL, "setting a property needs a config and a name");
-    size_t index = index_of(config, name);
-    bool is_new = index == config->property_count;
     if (!value) {
-        if (!is_new)
-            remove_at(config, index);
+        unset(config, name);
         return KT_OK;
     }
+    size_t index = index_of(config, name);
+    bool is_new = index >= config->property_count;
     if (index == KT_CONFIG_MAX_PROPERTIES)
         return kt_fail(err, KT_ECONFIG, "more than %d properties", KT_CONFIG_MAX_PROPERTIES);
 
@@ -151,7 +155,7 @@ const char *kt_config_get(const kt_config *config, const char *name)
     if (!config || !name)
         return NULL;
     size_t index = index_of(config, name);
-    if (index == config->property_count)
+    if (index >= config->property_count)
         return NULL;
     config->properties[index].was_read = true;
     return config->properties[index].value;

@@ -230,7 +230,7 @@ static kt_status parse_line(parser *p, kt_property_fn *found, void *context, kt_
 {
     kt_span line = next_line(p);
     p->line = p->lines_read;
-    if (!line.len || is_comment(p, line))
+    if (!line.len || kt_span_is(line, "\\") || is_comment(p, line))
         return KT_OK;
     kt_property property;
     kt_status rc = split(p, join_continued(p, line), &property, err);

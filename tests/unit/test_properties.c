@@ -31,6 +31,7 @@ static void syntax_is_javas(void **state)
 {
     (void)state;
     assert_parses(BYTES(""), "");
+    assert_parses(BYTES("\\\n#a\nb"), "3[b][]");
     assert_parses(BYTES("a=1\r\n b : 2 \rc 3\n#x\\\n!y\nd\ne==#"),
                   "1[a][1]2[b][2 ]3[c][3]6[d][]7[e][=#]");
     assert_parses(BYTES("a=1\\\n   #2\\\\\nb=\\"), "1[a][1#2\\]3[b][]");
