@@ -42,8 +42,9 @@ kt_status kt_client_connect(kt_client *client, kt_error *err);
  * clear; it is left zeroed on failure. A topic's own error is in its `status`. An admin client
  * never creates a topic by asking.
  *
- * KT_EAUTH as soon as TLS or SASL is certain to fail. Otherwise it keeps trying for `timeout_ms`
- * (or KT_FOREVER): KT_EUNREACHABLE if no broker was usable, KT_ETIMEOUT if one did not answer.
+ * KT_EAUTH as soon as TLS or SASL is certain to fail, and KT_EUNREACHABLE after 2 s if only the
+ * advertised addresses are at fault. Otherwise it keeps trying for `timeout_ms` (or KT_FOREVER):
+ * KT_EUNREACHABLE if no broker was usable, KT_ETIMEOUT if one did not answer.
  */
 kt_status kt_client_metadata(kt_client *client, const char *topic, int timeout_ms, kt_topology *out,
                              kt_error *err);

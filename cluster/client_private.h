@@ -20,6 +20,8 @@ struct kt_client {
 /* Drops the errors that librdkafka queues for an admin client, whose queue nobody else serves. */
 void kt_client_drain(kt_client *client);
 
+bool kt_client_is_bootstrap(const kt_client *client, const kt_address *address);
+
 /* Words a failure. With `probe_ms` above 0 it may take that long to see what hung up. */
 kt_status kt_client_explain(kt_client *client, const kt_failure *failure, int probe_ms,
                             kt_error *err);

@@ -85,7 +85,7 @@ kt_status kt_status_from_rdkafka(rd_kafka_resp_err_t code)
     }
 }
 
-static bool is_bootstrap(const kt_client *client, const kt_address *address)
+bool kt_client_is_bootstrap(const kt_client *client, const kt_address *address)
 {
     for (size_t i = 0; i < client->bootstrap_count; i++) {
         if (strcmp(client->bootstrap[i].text, address->text) == 0)
@@ -104,7 +104,7 @@ static bool is_relevant(const kt_failure *failure, const void *context)
 {
     const relevance *test = context;
     return failure->latest_ms > test->answered_ms || failure->broker_id >= 0 ||
-           !is_bootstrap(test->client, &failure->address);
+           !kt_client_is_bootstrap(test->client, &failure->address);
 }
 
 bool kt_client_worst_failure(kt_client *client, kt_failure *out)
@@ -119,7 +119,7 @@ kt_status kt_client_explain(kt_client *client, const kt_failure *failure, int pr
     kt_failure_context context = {
         .security = &client->settings->security,
         .rdkafka_version = rd_kafka_version(),
-        .advertised = client->discovered || !is_bootstrap(client, &failure->address),
+        .advertised = client->discovered || !kt_client_is_bootstrap(client, &failure->address),
     };
     bool hung_up = failure->cause == KT_CAUSE_HUNG_UP || failure->cause == KT_CAUSE_TLS_HUNG_UP;
     if (hung_up && probe_ms > 0)

@@ -12,7 +12,7 @@
 enum {
     PROBE_MS = 500,
     FIRST_REPLY_WAIT_MS = 250,
-    OTHER_BROKERS_MS = 1000 /* how long the rest get once one has refused TLS or the login */
+    GRACE_MS = 2000 /* how long other brokers get once one has failed in a way that will last */
 };
 
 typedef struct {
@@ -97,38 +97,40 @@ static void note_answer(kt_client *client, const rd_kafka_metadata_t *metadata)
     kt_health_note_answer(&client->health, kt_now_ms());
 }
 
-static bool all_bootstrap_failed(kt_client *client, int64_t start_ms, int64_t now_ms)
+static size_t count_failed_bootstrap(kt_client *client, int64_t start_ms, int64_t now_ms)
 {
+    size_t failed = 0;
     for (size_t i = 0; i < client->bootstrap_count; i++) {
         kt_failure failure;
-        if (!kt_health_find(&client->health, &client->bootstrap[i], now_ms, &failure) ||
-            !kt_failure_is_settled(&failure, start_ms, now_ms))
-            return false;
+        failed += kt_health_find(&client->health, &client->bootstrap[i], now_ms, &failure) &&
+                  kt_failure_is_settled(&failure, start_ms, now_ms);
     }
-    return true;
+    return failed;
 }
 
-static bool is_hopeless(kt_client *client, const query *asked, int64_t start_ms)
+static bool is_hopeless(kt_client *client, const query *asked, bool connected, int64_t start_ms)
 {
-    int64_t now_ms = kt_now_ms();
     kt_failure worst;
-    if (!kt_client_worst_failure(client, &worst))
+    if (connected || !kt_client_worst_failure(client, &worst))
         return false;
+    int64_t now_ms = kt_now_ms();
+    size_t failed = count_failed_bootstrap(client, start_ms, now_ms);
+    bool lasting = now_ms - (worst.since_ms > start_ms ? worst.since_ms : start_ms) >= GRACE_MS;
     if (kt_failure_is_final(&worst))
-        return all_bootstrap_failed(client, start_ms, now_ms) ||
-               (now_ms - start_ms >= OTHER_BROKERS_MS &&
-                now_ms - worst.since_ms >= OTHER_BROKERS_MS);
+        return failed == client->bootstrap_count || lasting;
+    /* Since 2.10 librdkafka drops a working bootstrap connection for the advertised addresses. */
+    if (!kt_client_is_bootstrap(client, &worst.address))
+        return !failed && lasting;
     /* Once the cluster has answered, brokers beyond the bootstrap list may still serve. */
     return !asked->patient && !kt_health_answered_ms(&client->health) &&
-           all_bootstrap_failed(client, start_ms, now_ms);
+           failed == client->bootstrap_count;
 }
 
 /* A request also times out when it is queued on a connection that is dropped again and again. */
 static bool keeps_failing(kt_client *client)
 {
     kt_failure worst;
-    return kt_client_worst_failure(client, &worst) &&
-           worst.latest_ms > kt_health_answered_ms(&client->health);
+    return kt_client_worst_failure(client, &worst) && worst.cause == KT_CAUSE_DROPPED;
 }
 
 static kt_status explain_no_broker(kt_client *client, kt_error *err)
@@ -168,7 +170,7 @@ static kt_status fetch(kt_client *client, const query *asked, const rd_kafka_met
 
         bool expired = kt_now_ms() >= deadline;
         bool connected = status == KT_ETIMEOUT && !keeps_failing(client);
-        if (is_hopeless(client, asked, start_ms) || (expired && !connected))
+        if (is_hopeless(client, asked, connected, start_ms) || (expired && !connected))
             return explain_no_broker(client, err);
         if (expired)
             return kt_fail(err, KT_ETIMEOUT,

@@ -70,7 +70,9 @@ def test_topics_are_read_from_the_znodes_when_no_broker_is_up(own_kafka, tmp_pat
     kafka = own_kafka(version=3)
     kafka.create_topic("orders", 2, 1, config={"retention.ms": "1234567"})
     tls = write_properties(tmp_path / "tls.properties", {"security.protocol": "SSL"})
-    refusal = topics(kafka.zookeeper, "--command-config", tls, "--create", "--topic", "a", status=None)
+    refusal = topics(
+        kafka.zookeeper, "--command-config", tls, "--create", "--topic", "a", status=None
+    )
     assert "has no SSL listener, only PLAINTEXT" in refusal.err
 
     # Killed, so that the state znodes still name it as leader.
@@ -83,5 +85,7 @@ def test_topics_are_read_from_the_znodes_when_no_broker_is_up(own_kafka, tmp_pat
     assert len(partitions) == 2
     assert all("Leader: none\tReplicas: 1\tIsr: 1" in line for line in partitions)
 
-    refusal = run("kt-produce", "--zookeeper", kafka.zookeeper, "--topic", "orders", input="a\n", status=1)
+    refusal = run(
+        "kt-produce", "--zookeeper", kafka.zookeeper, "--topic", "orders", input="a\n", status=1
+    )
     assert "no broker is registered" in refusal.err
