@@ -12,7 +12,7 @@
 #define AT(member) offsetof(kt_produce_options, member)
 #define NUMBER_FOR(property_name, unit)                                                            \
     .type = KT_OPTION_INT, .offset = AT(producer_flags), .property = (property_name),              \
-    .value_name = (unit), .max = INT64_MAX, .help = "Sets " property_name "."
+    .value_name = (unit), .max = INT64_MAX
 
 static const kt_option destination_options[] = {
     {.name = "topic",
@@ -103,17 +103,36 @@ static const kt_option delivery_options[] = {
      .property = "compression.type",
      .choices = (const char *const[]){"none", "gzip", "snappy", "lz4", "zstd", NULL},
      .bare = "gzip",
-     .help = "Sets compression.type; gzip if no codec is named."},
-    {.name = "timeout", NUMBER_FOR("linger.ms", "MS")},
-    {.name = "batch-size", NUMBER_FOR("batch.size", "BYTES")},
+     .help = "Compress each batch."},
+    {.name = "timeout",
+     NUMBER_FOR("linger.ms", "MS"),
+     .help = "How long a batch waits for more records."},
+    {.name = "batch-size",
+     NUMBER_FOR("batch.size", "BYTES"),
+     .help = "The most that a batch holds."},
     {.name = "max-partition-memory-bytes", NUMBER_FOR("batch.size", "BYTES"), .hidden = true},
-    {.name = "max-memory-bytes", NUMBER_FOR("buffer.memory", "BYTES")},
-    {.name = "max-block-ms", NUMBER_FOR("max.block.ms", "MS")},
-    {.name = "message-send-max-retries", NUMBER_FOR("retries", "N")},
-    {.name = "retry-backoff-ms", NUMBER_FOR("retry.backoff.ms", "MS")},
-    {.name = "request-timeout-ms", NUMBER_FOR("request.timeout.ms", "MS")},
-    {.name = "metadata-expiry-ms", NUMBER_FOR("metadata.max.age.ms", "MS")},
-    {.name = "socket-buffer-size", NUMBER_FOR("send.buffer.bytes", "BYTES"), .min = -1},
+    {.name = "max-memory-bytes",
+     NUMBER_FOR("buffer.memory", "BYTES"),
+     .help = "The memory for lines that wait to be acknowledged."},
+    {.name = "max-block-ms",
+     NUMBER_FOR("max.block.ms", "MS"),
+     .help = "How long to wait for the cluster, at the start too."},
+    {.name = "message-send-max-retries",
+     NUMBER_FOR("retries", "N"),
+     .help = "How often a failed batch is sent again."},
+    {.name = "retry-backoff-ms",
+     NUMBER_FOR("retry.backoff.ms", "MS"),
+     .help = "The pause before that."},
+    {.name = "request-timeout-ms",
+     NUMBER_FOR("request.timeout.ms", "MS"),
+     .help = "How long a request waits for its answer."},
+    {.name = "metadata-expiry-ms",
+     NUMBER_FOR("metadata.max.age.ms", "MS"),
+     .help = "How often the partitions are looked up again."},
+    {.name = "socket-buffer-size",
+     NUMBER_FOR("send.buffer.bytes", "BYTES"),
+     .min = -1,
+     .help = "The socket's send buffer."},
     {0},
 };
 
