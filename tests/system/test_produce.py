@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 
-from support import run, wait_until
+from support import ROOT, run, wait_until
 from support.produce import command, numbered_lines, produce, repeated, stored, values
 
 LOG = "GET /café 200\r\n\r\nPOST /😀 201\r\n"
@@ -120,6 +120,14 @@ def test_interceptor_flags_extend_the_configured_chain(broker, topic):
     flags = ["--command-property", "interceptor.classes=timestamp", "--interceptor", "counter"]
     assert "2 succeeded, 0 failed" in produce(broker, topic, *flags, input="a\nb\n").err
     assert re.fullmatch(rb"\d{13},a \d{13},b", b" ".join(values(broker, topic)))
+
+
+def test_a_plugin_finds_the_public_api_in_the_command(broker, topic, tmp_path):
+    plugin = tmp_path / "mask.so"
+    source = ROOT / "examples/mask_digits.c"
+    run("cc", "-shared", "-fPIC", f"-I{ROOT / 'include'}", "-o", plugin, source)
+    produce(broker, topic, "--interceptor", plugin, input="card 4111111111111111\n")
+    assert values(broker, topic) == [b"card " + b"#" * 16]
 
 
 def test_acks_0(broker, topic):

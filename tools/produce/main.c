@@ -6,6 +6,7 @@
  *     progress, stalls, closing the producer on a stop           watchdog thread
  */
 #include "base/error.h"
+#include "cluster/client.h"
 #include "producer/producer.h"
 #include "tools/common/command.h"
 #include "tools/common/messages.h"
@@ -20,10 +21,6 @@
 #include <malloc.h>
 #include <signal.h>
 
-enum {
-    CONNECT_TIMEOUT_MS = 4500
-};
-
 typedef struct {
     const kt_produce_options *options;
     kt_config *reader_config;
@@ -34,7 +31,7 @@ typedef struct {
 
 /*
  * Blocks and requests come and go at a steady rate. By default glibc returns them to the kernel
- * each time, and faulting the pages back in costs more than everything else that is done here.
+ * each time, only to fault the same pages back in.
  */
 static void keep_freed_memory(void)
 {
@@ -68,7 +65,7 @@ static kt_status await_topic(const session *run, kt_error *err)
     kt_producer *producer = run->sender.producer;
     int64_t timeout_ms = kt_config_get(run->producer_config, "max.block.ms")
                              ? kt_producer_resolved_settings(producer)->producer.max_block_ms
-                             : CONNECT_TIMEOUT_MS;
+                             : KT_REACH_TIMEOUT_MS;
     int32_t count = 0;
     kt_status rc = kt_producer_await_topic(producer, options->topic, timeout_ms, &count, err);
     if (rc == KT_OK && options->partition >= count)

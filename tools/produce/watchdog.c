@@ -13,16 +13,29 @@ enum {
     TICK_MS = 200,
     PROBE_AFTER_MS = 2000, /* of silence; with the probe itself, a loss is named within 5 s */
     PROBE_TIMEOUT_MS = 2000,
-    GRACE_MS = 3000, /* for records in flight at a stop */
+    SLOW_AFTER_MS = 10000, /* a cluster that answers the probe may just be busy */
+    GRACE_MS = 3000,       /* for records in flight at a stop */
 };
 
-static void warn_of_stall(kt_watchdog *watchdog, int64_t timeout_ms)
+/* False while there is nothing to say about the silence. */
+static bool find_cause(kt_watchdog *watchdog, int64_t silent_ms, kt_error *cause)
+{
+    if (kt_producer_await_topic(watchdog->producer, watchdog->topic, PROBE_TIMEOUT_MS, NULL,
+                                cause) != KT_OK)
+        return true;
+    kt_fail(cause, KT_ETIMEOUT,
+            "records for topic '%s' have gone unacknowledged for %" PRId64
+            " s; 'kt-topics --describe --under-min-isr-partitions' shows if replicas are missing",
+            watchdog->topic, silent_ms / 1000);
+    return silent_ms >= SLOW_AFTER_MS;
+}
+
+static void warn_of_stall(kt_watchdog *watchdog, int64_t silent_ms, int64_t timeout_ms)
 {
     kt_error cause;
-    if (kt_producer_await_topic(watchdog->producer, watchdog->topic, PROBE_TIMEOUT_MS, NULL,
-                                &cause) == KT_OK)
-        kt_fail(&cause, KT_ETIMEOUT, "the leaders of topic '%s' are not acknowledging records",
-                watchdog->topic);
+    watchdog->next_probe_ms = kt_deadline(PROBE_AFTER_MS);
+    if (!find_cause(watchdog, silent_ms, &cause))
+        return;
     if (kt_stop_requested() || kt_window_pulse(watchdog->window) != watchdog->pulse)
         return;
     kt_say_warning("%s\nRetrying for up to %" PRId64 " s (delivery.timeout.ms); Ctrl-C stops now "
@@ -43,10 +56,11 @@ static void check_pulse(kt_watchdog *watchdog)
         watchdog->pulse = pulse;
         watchdog->pulse_changed_ms = now;
         watchdog->warned = false;
-    } else if (!watchdog->warned &&
-               now - watchdog->pulse_changed_ms - settings->linger_ms >= PROBE_AFTER_MS) {
-        warn_of_stall(watchdog, settings->delivery_timeout_ms);
+        return;
     }
+    int64_t silent_ms = now - watchdog->pulse_changed_ms - settings->linger_ms;
+    if (!watchdog->warned && silent_ms >= PROBE_AFTER_MS && now >= watchdog->next_probe_ms)
+        warn_of_stall(watchdog, silent_ms, settings->delivery_timeout_ms);
 }
 
 static void show_progress(kt_watchdog *watchdog, int64_t started_ms)

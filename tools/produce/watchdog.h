@@ -21,6 +21,7 @@ typedef struct {
     pthread_t thread;
     uint64_t pulse;
     int64_t pulse_changed_ms;
+    int64_t next_probe_ms;
     bool warned;
 } kt_watchdog;
 
