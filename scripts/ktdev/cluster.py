@@ -127,7 +127,7 @@ class Cluster:
         """
         view = self.metadata()
         shape = list(assignment) or (partitions, replicas)
-        create_topic(view.brokers[view.controller], name, shape, config or {})
+        create_topic(self.address(node=view.controller), name, shape, config or {})
         for node in view.brokers:
             wait_until(partial(self._sees_leaders, node, name), f"leaders for {name}")
         return name
