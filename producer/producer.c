@@ -137,7 +137,6 @@ static void finish_records(kt_producer *producer, int64_t deadline)
     pthread_rwlock_rdlock(&producer->teardown_lock);
     uint64_t mark = kt_ledger_mark(&producer->ledger);
     if (!drain(producer, mark, deadline)) {
-        atomic_store(&producer->gave_up, true);
         producer->engine_type->abandon(producer->engine);
         kt_ledger_await(&producer->ledger, mark, KT_NEVER);
     }

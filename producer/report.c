@@ -36,6 +36,8 @@ static void deliver(void *owner, const kt_ticket *ticket, kt_report *report)
 {
     kt_producer *producer = owner;
     calling_back = producer;
+    if (report->status == KT_ECLOSED)
+        atomic_store(&producer->gave_up, true);
     complete(producer, ticket, report);
     if (producer->chain)
         kt_chain_on_acknowledgement(producer->chain, report);

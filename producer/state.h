@@ -26,7 +26,7 @@ struct kt_producer {
     kt_refund refund; /* report thread only */
 
     pthread_rwlock_t teardown_lock; /* closes share it to drain, and take it alone to tear down */
-    atomic_bool gave_up;            /* a close reached its deadline */
+    atomic_bool gave_up;            /* a close, in any thread, failed a record */
 };
 
 /* In report.c. */

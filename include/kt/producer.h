@@ -72,7 +72,8 @@ KT_API kt_status kt_producer_flush(kt_producer *producer, int64_t timeout_ms, kt
 
 /*
  * Refuses further sends, waiting ones too, and flushes. What is left at the deadline is reported
- * as KT_ECLOSED, and the result is then KT_ETIMEOUT. Interceptors close next, then the partitioner.
+ * as KT_ECLOSED. Interceptors close next, then the partitioner. KT_ETIMEOUT says that this close or
+ * another failed a record so; KT_OK does not say that the rest succeeded.
  * Inside a callback it gives up at once on what is left, and kt_producer_free does the rest.
  */
 KT_API kt_status kt_producer_close(kt_producer *producer, int64_t timeout_ms, kt_error *err);

@@ -48,7 +48,7 @@ typedef struct kt_record {
 
 typedef enum kt_outcome {
     KT_NOT_WRITTEN = 0,   /* sending it again cannot duplicate it */
-    KT_MAYBE_WRITTEN = 1, /* it left without an answer: a failure in flight, or any acks=0 send */
+    KT_MAYBE_WRITTEN = 1, /* no answer settled it: a failure in flight, or any acks=0 send */
     KT_WRITTEN = 2
 } kt_outcome;
 

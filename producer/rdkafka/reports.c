@@ -6,11 +6,44 @@ enum {
     PURGE_POLL_MS = 10
 };
 
+/*
+ * Whether a failure with this code leaves the log untouched. librdkafka assumes so of most codes,
+ * but a broker may fail after it has appended.
+ */
+static bool precedes_append(rd_kafka_resp_err_t code)
+{
+    switch (code) {
+    case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
+    case RD_KAFKA_RESP_ERR__PURGE_QUEUE:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR__UNSUPPORTED_FEATURE:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+    case RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION:
+    case RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED:
+    case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
+    case RD_KAFKA_RESP_ERR_INVALID_MSG:
+    case RD_KAFKA_RESP_ERR_INVALID_RECORD:
+    case RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP:
+    case RD_KAFKA_RESP_ERR_INVALID_REQUIRED_ACKS:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_COMPRESSION_TYPE:
+    case RD_KAFKA_RESP_ERR_UNSUPPORTED_FOR_MESSAGE_FORMAT:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* librdkafka's status also remembers an earlier attempt that went unanswered. */
 static kt_outcome outcome_of(const rd_kafka_message_t *message)
 {
     switch (rd_kafka_message_status(message)) {
     case RD_KAFKA_MSG_STATUS_NOT_PERSISTED:
-        return KT_NOT_WRITTEN;
+        return precedes_append(message->err) ? KT_NOT_WRITTEN : KT_MAYBE_WRITTEN;
     case RD_KAFKA_MSG_STATUS_PERSISTED:
         return KT_WRITTEN;
     default:

@@ -76,6 +76,13 @@ static void judge(kt_session *session, kt_verdict *verdict)
                 verdict->code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ? "max.message.bytes"
                                                                       : "segment.bytes");
         break;
+    case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
+    case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
+        kt_fail(&verdict->error, KT_ENOTFOUND,
+                "%s-%" PRId32 " is no longer known to the cluster; was topic %s deleted?",
+                verdict->topic, verdict->partition, verdict->topic);
+        break;
     case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
     case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
     case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:

@@ -1,13 +1,20 @@
 """The producer's C suites, which the unit tests run on a mock, against a real broker."""
 
 import pytest
+
 from support import run
 
 
 @pytest.mark.parametrize("suite", ["send", "callbacks"])
 def test_producer_suite(broker, topic, suite):
     broker.create_topic(topic, 4, 1)
-    run(f"test_producer_{suite}", env={"KT_TEST_BROKER": broker.bootstrap, "KT_TEST_TOPIC": topic})
+    broker.create_topic(f"{topic}-small", 1, 1, config={"max.message.bytes": "20000"})
+    env = {
+        "KT_TEST_BROKER": broker.bootstrap,
+        "KT_TEST_TOPIC": topic,
+        "KT_TEST_SMALL_TOPIC": f"{topic}-small",
+    }
+    run(f"test_producer_{suite}", env=env)
 
 
 def test_batches_shrink_to_what_the_topic_takes(broker, topic):

@@ -103,6 +103,100 @@ static void a_fatal_error_fails_the_flight_and_carries_on(void **state)
     rig_assert_fate(&later, KT_OK, KT_WRITTEN);
 }
 
+static void only_a_refusal_before_the_append_is_not_written(void **state)
+{
+    static const struct {
+        rd_kafka_resp_err_t answer;
+        kt_outcome outcome;
+    } cases[] = {
+        {RD_KAFKA_RESP_ERR_INVALID_RECORD, KT_NOT_WRITTEN},
+        {RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, KT_NOT_WRITTEN},
+        {RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS, KT_NOT_WRITTEN},
+        {RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND, KT_MAYBE_WRITTEN},
+        {RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT, KT_MAYBE_WRITTEN},
+        {RD_KAFKA_RESP_ERR_UNKNOWN, KT_MAYBE_WRITTEN},
+        {RD_KAFKA_RESP_ERR_KAFKA_STORAGE_ERROR, KT_MAYBE_WRITTEN},
+    };
+    rig *r = *state;
+    rig_open(r, "retries", "0", NULL);
+    rig_warm_up(r);
+    for (size_t i = 0; i < KT_COUNT(cases); i++) {
+        answer_next_produce(r, cases[i].answer, 0);
+        fate refused = {0};
+        rig_send(r, rig_record_for(r, 0, &refused));
+        rig_await_reports(r, i + 1);
+        if (refused.report.status == KT_OK || refused.report.outcome != cases[i].outcome)
+            fail_msg("%s gave %s, outcome %d", rd_kafka_err2name(cases[i].answer),
+                     kt_status_name(refused.report.status), refused.report.outcome);
+    }
+}
+
+static void a_refused_retry_may_have_been_written_before(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "enable.idempotence", "false", NULL);
+    rig_warm_up(r);
+    answer_next_produce(r, RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT, 0);
+    answer_next_produce(r, RD_KAFKA_RESP_ERR_INVALID_RECORD, 0);
+    fate retried = {0};
+    rig_send(r, rig_record_for(r, 0, &retried));
+    rig_await_reports(r, 1);
+    rig_assert_fate(&retried, KT_EREJECTED, KT_MAYBE_WRITTEN);
+}
+
+static void a_timeout_in_flight_may_have_been_written(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "delivery.timeout.ms", "1500", "request.timeout.ms", "1000", NULL);
+    rig_warm_up(r);
+    for (int retry = 0; retry < 10; retry++)
+        answer_next_produce(r, RD_KAFKA_RESP_ERR_NO_ERROR, RIG_WAIT_MS);
+    fate unanswered = {0};
+    rig_send(r, rig_record_for(r, 0, &unanswered));
+    rig_await_reports(r, 1);
+    assert_int_not_equal(unanswered.report.status, KT_OK);
+    assert_int_equal(unanswered.report.outcome, KT_MAYBE_WRITTEN);
+}
+
+static void close_on_report(void *context, const kt_report *report)
+{
+    rig *r = context;
+    kt_producer_close(r->producer, KT_FOREVER, NULL);
+    rig_on_report(r, report);
+}
+
+static void close_tells_of_records_that_a_callback_gave_up(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "enable.idempotence", "false", "max.in.flight.requests.per.connection", "1",
+             "batch.size", "0", NULL);
+    rig_warm_up(r);
+    answer_next_produce(r, RD_KAFKA_RESP_ERR_NO_ERROR, 0);
+    answer_next_produce(r, RD_KAFKA_RESP_ERR_NO_ERROR, RIG_WAIT_MS);
+    fate given_up = {0};
+    kt_record records[] = {rig_record_for(r, 0, NULL), rig_record_for(r, 0, &given_up)};
+    assert_int_equal(kt_producer_send_batch(r->producer, records, KT_COUNT(records),
+                                            sizeof *records, 0, close_on_report, r, NULL, NULL),
+                     KT_OK);
+    assert_int_equal(kt_producer_close(r->producer, KT_FOREVER, NULL), KT_ETIMEOUT);
+    assert_int_equal(given_up.report.status, KT_ECLOSED);
+}
+
+static void a_topic_deleted_meanwhile_is_named(void **state)
+{
+    rig *r = *state;
+    rig_open(r, "topic.metadata.propagation.max.ms", "0", NULL);
+    rig_warm_up(r);
+    rd_kafka_mock_topic_set_error(r->mock, r->topic, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
+    for (int retry = 0; retry < 100; retry++)
+        answer_next_produce(r, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART, 0);
+    fate orphan = {0};
+    rig_send(r, rig_record_for(r, 0, &orphan));
+    rig_await_reports(r, 1);
+    rig_assert_fate(&orphan, KT_ENOTFOUND, KT_NOT_WRITTEN);
+    rig_assert_contains(r->last_failure.message, "was topic events deleted?");
+}
+
 static void a_delivery_timeout_names_the_lost_broker(void **state)
 {
     rig *r = *state;
@@ -133,6 +227,11 @@ int main(void)
         rig_test(close_tells_unsent_from_unanswered),
         rig_test(close_wakes_senders_and_reports_all_they_sent),
         rig_test(a_fatal_error_fails_the_flight_and_carries_on),
+        rig_test(only_a_refusal_before_the_append_is_not_written),
+        rig_test(a_refused_retry_may_have_been_written_before),
+        rig_test(a_timeout_in_flight_may_have_been_written),
+        rig_test(close_tells_of_records_that_a_callback_gave_up),
+        rig_test(a_topic_deleted_meanwhile_is_named),
         rig_test(a_delivery_timeout_names_the_lost_broker),
         rig_test(a_denied_topic_fails_without_waiting),
     };

@@ -249,6 +249,22 @@ static void flush_cancels_linger(void **state)
     kt_future_free(future);
 }
 
+/* Its first record is held back until the earlier ones, which linger, have been reported. */
+static void flush_cancels_linger_before_a_topic_with_smaller_batches(void **state)
+{
+    rig *r = *state;
+    kt_record small = {.topic = getenv("KT_TEST_SMALL_TOPIC"), .value = kt_text("value")};
+    if (!small.topic)
+        skip(); /* the mock has no topic settings */
+    rig_open(r, "linger.ms", "600000", NULL);
+    rig_warm_up(r);
+    rig_send(r, rig_record(r, NULL));
+    rig_send(r, small);
+    assert_int_equal(kt_producer_flush(r->producer, RIG_WAIT_MS, NULL), KT_OK);
+    assert_int_equal(r->report_count, 2);
+    assert_int_equal(r->last_failure.code, KT_OK);
+}
+
 static void a_forked_child_is_refused(void **state)
 {
     rig *r = *state;
@@ -278,6 +294,7 @@ int main(void)
         rig_test(structs_from_a_newer_header_work_until_they_ask_for_more),
         rig_test(threads_share_a_small_buffer),
         rig_test(flush_cancels_linger),
+        rig_test(flush_cancels_linger_before_a_topic_with_smaller_batches),
         rig_test(a_forked_child_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
