@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/buffer.h"
@@ -15,12 +16,6 @@ enum {
     REFRESH_TIMEOUT_MS = 2000,
     ELECTION_PAUSE_MS = 100,
 };
-
-static bool is_internal(const char *topic)
-{
-    return strcmp(topic, "__consumer_offsets") == 0 || strcmp(topic, "__transaction_state") == 0 ||
-           strcmp(topic, "__share_group_state") == 0;
-}
 
 static kt_status choose(kt_selection *selection, const char *topic, kt_error *err)
 {
@@ -51,7 +46,7 @@ static kt_status choose_only_topic(kt_selection *selection, const kt_topology *a
     const char *only = NULL;
     size_t count = 0;
     for (size_t i = 0; i < all->topic_count; i++) {
-        if (!is_internal(all->topics[i].name)) {
+        if (!kt_topic_is_internal(all->topics[i].name)) {
             only = all->topics[i].name;
             count++;
         }
@@ -64,7 +59,7 @@ static kt_status choose_only_topic(kt_selection *selection, const kt_topology *a
     }
     kt_say_note("the cluster has %zu topics:", count);
     for (size_t i = 0; i < all->topic_count; i++)
-        if (!is_internal(all->topics[i].name))
+        if (!kt_topic_is_internal(all->topics[i].name))
             kt_say_plain("  %s", all->topics[i].name);
     return kt_fail(err, KT_EINVAL, "choose one with --topic or $KT_TOPIC");
 }
@@ -92,7 +87,7 @@ static kt_status is_wanted(const kt_selection *selection, const kt_topic_info *t
     kt_status rc = KT_OK;
     if (!selection->pattern)
         *wanted = strcmp(topic->name, selection->topic) == 0;
-    else if (selection->with_internal || !is_internal(topic->name))
+    else if (selection->with_internal || !kt_topic_is_internal(topic->name))
         rc = kt_topic_pattern_match(selection->pattern, topic->name, wanted, err);
     if (rc != KT_OK || !*wanted || topic->status == KT_OK)
         return rc;
