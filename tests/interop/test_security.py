@@ -118,7 +118,7 @@ def test_pem_text_joined_into_one_line(list_topics, openssl, tmp_path):
         "ssl.keystore.key": joined("locked.key", " "),
     }
     list_topics("mtls", inline | {"ssl.key.password": "key-secret"})
-    assert "ssl.key.password is not set" in list_topics("mtls", inline, status=1).err
+    assert "ssl.key.password is not set" in list_topics("mtls", inline, status=2).err
 
 
 def test_intermediate_certificates_are_sent(list_topics, openssl):
@@ -140,7 +140,7 @@ def test_jks_is_refused_with_a_command_that_converts_it(list_topics, openssl):
     keytool = (jdk_program("keytool"), "-J-XX:TieredStopAtLevel=1", "-noprompt")
     creation = "-importcert -file given/ca.crt -storetype JKS -keystore trust.jks -storepass"
     run(*keytool, *creation.split(), STORE_PASSWORD)
-    refusal = list_topics("tls", {"ssl.truststore.location": "trust.jks"}, status=1)
+    refusal = list_topics("tls", {"ssl.truststore.location": "trust.jks"}, status=2)
     conversion = re.search(r"keytool (-importkeystore .*)", refusal.err)[1].split()
     run(*keytool, *conversion, "-srcstorepass", STORE_PASSWORD, "-deststorepass", STORE_PASSWORD)
     # As in Java, the type may still say JKS.
@@ -160,7 +160,7 @@ def test_jks_is_refused_with_a_command_that_converts_it(list_topics, openssl):
     ],
 )
 def test_unusable_store(list_topics, openssl, changes, message):
-    result = list_topics("mtls", changes, store="PKCS12", status=1)
+    result = list_topics("mtls", changes, store="PKCS12", status=2)
     assert re.search(rf"client.properties:\d+: ssl\..*{message}", result.err)
 
 

@@ -87,3 +87,11 @@ int kt_failure(const kt_error *err)
     kt_say_error("%s", err->message);
     return KT_EXIT_FAILURE;
 }
+
+int kt_setup_failure(const kt_error *err)
+{
+    if (err->code == KT_EINVAL)
+        return kt_usage_error("%s", err->message);
+    kt_say_error("%s", err->message);
+    return err->code == KT_ECONFIG ? KT_EXIT_USAGE : KT_EXIT_FAILURE;
+}

@@ -18,7 +18,7 @@ enum {
     KT_PROCEED = -1,
     KT_EXIT_OK = 0,      /* everything asked for was done */
     KT_EXIT_FAILURE = 1, /* something was not */
-    KT_EXIT_USAGE = 2,   /* the command line is wrong, and nothing was tried */
+    KT_EXIT_USAGE = 2,   /* a flag or property is wrong, and nothing was tried */
 };
 
 /*
@@ -35,3 +35,7 @@ int kt_usage_error(const char *format, ...) KT_PRINTF(1, 2);
 
 /* Reports `err`. Returns KT_EXIT_FAILURE. */
 int kt_failure(const kt_error *err);
+
+/* Reports why a command could not begin: KT_EXIT_USAGE for a wrong flag or property, else failure.
+ */
+int kt_setup_failure(const kt_error *err);

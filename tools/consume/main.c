@@ -27,28 +27,21 @@ static void keep_freed_memory(void)
 #endif
 }
 
-static int refuse(const kt_error *err)
-{
-    return err->code == KT_EINVAL ? kt_usage_error("%s", err->message) : kt_failure(err);
-}
-
 static int start(consume *run)
 {
     const kt_consume_arguments *arguments = &run->arguments;
     kt_consumer_options options;
     kt_error err;
     if (kt_consume_consumer_setup(arguments, &run->config, &options, &err) != KT_OK ||
-        kt_selection_init(&run->selection, arguments, run->config, &err) != KT_OK)
-        return refuse(&err);
-    if (kt_consume_formatter_setup(arguments, &run->formatter_properties, &err) != KT_OK)
-        return kt_failure(&err);
+        kt_selection_init(&run->selection, arguments, run->config, &err) != KT_OK ||
+        kt_consume_formatter_setup(arguments, &run->formatter_properties, &err) != KT_OK)
+        return kt_setup_failure(&err);
     if (kt_formatter_init(&run->formatter, arguments->formatter, run->formatter_properties, &err) !=
         KT_OK)
         return kt_usage_error("%s", err.message);
-    if (kt_consumer_open(run->config, &options, &run->consumer, &err) != KT_OK)
-        return kt_failure(&err);
-    if (kt_selection_start(&run->selection, run->consumer, &err) != KT_OK)
-        return refuse(&err);
+    if (kt_consumer_open(run->config, &options, &run->consumer, &err) != KT_OK ||
+        kt_selection_start(&run->selection, run->consumer, &err) != KT_OK)
+        return kt_setup_failure(&err);
     /* Up to here there is nothing to save, and a signal may simply end the process. */
     return kt_stop_catch_signals(&err) == KT_OK ? KT_PROCEED : kt_failure(&err);
 }

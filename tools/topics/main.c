@@ -36,11 +36,11 @@ static int run(kt_topics_request *request)
     kt_error err;
     kt_status rc = kt_topics_request_check(request, &err);
     if (rc != KT_OK)
-        return rc == KT_EINVAL ? kt_usage_error("%s", err.message) : kt_failure(&err);
+        return kt_setup_failure(&err);
 
     kt_topics_session session = {0};
     rc = kt_topics_session_open(&session, request, &err);
-    int status = rc == KT_OK ? act(&session, request) : kt_failure(&err);
+    int status = rc == KT_OK ? act(&session, request) : kt_setup_failure(&err);
     kt_topics_session_close(&session);
     return status;
 }
