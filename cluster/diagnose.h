@@ -28,6 +28,7 @@ kt_status kt_client_check_controller(kt_client *client, int timeout_ms, int32_t 
 /*
  * Works out why records for `partition` timed out or found too few replicas: the cluster is lost,
  * the topic is gone, there is no leader, it cannot be reached, or the ISR is below its minimum.
+ * For KT_ALL_PARTITIONS it names the worst off.
  * KT_OK if it finds no cause. With a timeout of 0 it uses only remembered failures.
  */
 kt_status kt_client_explain_undelivered(kt_client *client, const char *topic, int32_t partition,

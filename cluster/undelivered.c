@@ -54,6 +54,19 @@ static kt_status check_isr(kt_client *client, const kt_topic_info *topic, int32_
     return KT_EREPLICAS;
 }
 
+/* Its first partition without a leader, or else with the smallest ISR. */
+static int32_t weakest_partition(const kt_topic_info *topic)
+{
+    int32_t weakest = 0;
+    for (int32_t i = 0; i < topic->partition_count; i++) {
+        if (topic->partitions[i].leader < 0)
+            return i;
+        if (topic->partitions[i].isr_count < topic->partitions[weakest].isr_count)
+            weakest = i;
+    }
+    return weakest;
+}
+
 static kt_status examine(kt_client *client, const kt_topology *topology, const char *name,
                          int32_t partition, int64_t deadline, kt_error *err)
 {
@@ -64,9 +77,16 @@ static kt_status examine(kt_client *client, const kt_topology *topology, const c
     if (topic->status == KT_EDENIED)
         return kt_fail(err, KT_EDENIED, "the cluster's ACLs do not let this user use topic '%s'",
                        name);
-    if (topic->status != KT_OK || partition < 0)
+    if (topic->status != KT_OK || topic->partition_count == 0)
         return KT_OK;
-    if (partition >= topic->partition_count)
+    if (partition == KT_ALL_PARTITIONS) {
+        kt_status status = kt_client_check_leaders(client, topology, name, KT_ALL_PARTITIONS,
+                                                   kt_time_left(deadline, INT_MAX), err);
+        if (status != KT_OK)
+            return status;
+        partition = weakest_partition(topic);
+    }
+    if (partition < 0 || partition >= topic->partition_count)
         return kt_fail(err, KT_ENOTFOUND,
                        "topic '%s' has no partition %d, only %d; it may have been created anew",
                        name, partition, topic->partition_count);

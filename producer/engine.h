@@ -60,6 +60,12 @@ typedef struct {
     kt_status (*describe)(kt_engine *engine, const char *topic, bool first_time, int timeout_ms,
                           kt_topology *out, kt_error *err);
 
+    /* Any thread. Blocks and fails as kt_client_connect. */
+    kt_status (*connect)(kt_engine *engine, kt_error *err);
+
+    /* Any thread; blocks up to the timeout. As kt_client_explain_undelivered, for a topic. */
+    kt_status (*explain_stall)(kt_engine *engine, const char *topic, int timeout_ms, kt_error *err);
+
     /* Any thread; blocks up to the timeout. Fails if a leader of the topic cannot be reached. */
     kt_status (*check_leaders)(kt_engine *engine, const char *topic, int timeout_ms, kt_error *err);
 

@@ -69,6 +69,27 @@ const kt_settings *kt_producer_resolved_settings(const kt_producer *producer)
     return producer->settings;
 }
 
+kt_status kt_producer_connect(kt_producer *producer, kt_error *err)
+{
+    kt_status rc = kt_gate_enter(&producer->gate, err);
+    if (rc != KT_OK)
+        return rc;
+    rc = producer->engine_type->connect(producer->engine, err);
+    kt_gate_leave(&producer->gate);
+    return rc;
+}
+
+kt_status kt_producer_explain_stall(kt_producer *producer, const char *topic, int timeout_ms,
+                                    kt_error *err)
+{
+    kt_status rc = kt_gate_enter(&producer->gate, err);
+    if (rc != KT_OK)
+        return rc;
+    rc = producer->engine_type->explain_stall(producer->engine, topic, timeout_ms, err);
+    kt_gate_leave(&producer->gate);
+    return rc;
+}
+
 kt_status kt_producer_await_topic(kt_producer *producer, const char *topic, int64_t timeout_ms,
                                   int32_t *partition_count, kt_error *err)
 {

@@ -231,6 +231,23 @@ static kt_status describe(kt_engine *engine, const char *topic, bool first_time,
     return rc;
 }
 
+static kt_status connect_cluster(kt_engine *engine, kt_error *err)
+{
+    kt_session *session = hold_session(engine);
+    kt_status rc = kt_client_connect(session->client, err);
+    release_session(engine, session);
+    return rc;
+}
+
+static kt_status explain_stall(kt_engine *engine, const char *topic, int timeout_ms, kt_error *err)
+{
+    kt_session *session = hold_session(engine);
+    kt_status rc =
+        kt_client_explain_undelivered(session->client, topic, KT_ALL_PARTITIONS, timeout_ms, err);
+    release_session(engine, session);
+    return rc;
+}
+
 static kt_status check_leaders(kt_engine *engine, const char *topic, int timeout_ms, kt_error *err)
 {
     int64_t deadline = kt_deadline(timeout_ms);
@@ -294,6 +311,8 @@ const kt_engine_type kt_engine_rdkafka = {
     .header_overhead = 128,
     .open = open_engine,
     .describe = describe,
+    .connect = connect_cluster,
+    .explain_stall = explain_stall,
     .check_leaders = check_leaders,
     .submit = submit,
     .hurry = hurry,

@@ -1,4 +1,4 @@
-"""kt-produce when its cluster stalls, and then dies."""
+"""kt-produce when its cluster stalls, dies or lacks replicas."""
 
 import signal
 
@@ -44,3 +44,16 @@ def test_an_outage_is_reported_and_loses_nothing(own_kafka, spawn, tmp_path):
     patient.finish()
     produce(cluster, "expiring", "--max-block-ms", "60000", tmp_path / "failed")
     assert values(cluster, "patient") == values(cluster, "expiring") == numbered_lines(15).split()
+
+
+def test_a_stall_for_lack_of_replicas_names_the_isr(trio, topic, spawn):
+    trio.create_topic(topic, assignment=[[1, 3], [1, 2]], config={"min.insync.replicas": 2})
+    trio.kill_broker(2)
+    wait_until(lambda: trio.metadata().topics[topic][1].isr == [1], "the ISR to shrink")
+    process = spawn(*command(trio, topic, "--partition", "1"))
+    process.write("a\n")
+    process.wait_for(lambda result: "Retrying for up to 120 s" in result.err, timeout=30)
+    result = process.stop(signal.SIGINT, status=1)
+    assert f"partition {topic}-1 has too few in-sync replicas" in result.err
+    assert "ISR is [1] of replicas [1,2], but min.insync.replicas=2" in result.err
+    assert number_in(result, "resume from line N") == 1

@@ -104,6 +104,9 @@ def test_an_unreachable_cluster_is_named():
     address = f"127.0.0.1:{free_port()}"
     result = run("kt-produce", "--bootstrap-server", address, "--topic", "t", input="a", status=1)
     assert address in result.err
+    # The very words of kt-topics: it has not sat out a wait for the topic's metadata.
+    refusal = run("kt-topics", "--bootstrap-server", address, "--list", status=1)
+    assert result.err == refusal.err.replace("kt-topics", "kt-produce")
 
 
 def test_ctrl_c_does_not_send_half_a_line(broker, topic, spawn):

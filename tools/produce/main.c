@@ -63,11 +63,15 @@ static kt_status await_topic(const session *run, kt_error *err)
 {
     const kt_produce_options *options = run->options;
     kt_producer *producer = run->sender.producer;
-    int64_t timeout_ms = kt_config_get(run->producer_config, "max.block.ms")
-                             ? kt_producer_resolved_settings(producer)->producer.max_block_ms
-                             : KT_REACH_TIMEOUT_MS;
+    int64_t timeout_ms = KT_REACH_TIMEOUT_MS;
+    kt_status rc;
+    /* Whoever sets max.block.ms wants to wait for a cluster that is still starting. */
+    if (kt_config_get(run->producer_config, "max.block.ms"))
+        timeout_ms = kt_producer_resolved_settings(producer)->producer.max_block_ms;
+    else if ((rc = kt_producer_connect(producer, err)) != KT_OK)
+        return rc;
     int32_t count = 0;
-    kt_status rc = kt_producer_await_topic(producer, options->topic, timeout_ms, &count, err);
+    rc = kt_producer_await_topic(producer, options->topic, timeout_ms, &count, err);
     if (rc == KT_OK && options->partition >= count)
         return kt_fail(err, KT_ENOTFOUND,
                        "topic '%s' has no partition %" PRId64 "; its last is %" PRId32,
@@ -169,10 +173,7 @@ static int produce(kt_produce_options *options)
 
     keep_freed_memory();
     session run = {.options = options};
-    kt_status rc = open_session(&run, &err);
-    int status = rc == KT_OK ? send_inputs(&run) : kt_failure(&err);
-    if (rc == KT_ECONFIG || rc == KT_EINVAL)
-        status = KT_EXIT_USAGE;
+    int status = open_session(&run, &err) == KT_OK ? send_inputs(&run) : kt_setup_failure(&err);
     close_session(&run);
     return status;
 }

@@ -20,12 +20,12 @@ enum {
 /* False while there is nothing to say about the silence. */
 static bool find_cause(kt_watchdog *watchdog, int64_t silent_ms, kt_error *cause)
 {
-    if (kt_producer_await_topic(watchdog->producer, watchdog->topic, PROBE_TIMEOUT_MS, NULL,
-                                cause) != KT_OK)
+    if (kt_producer_explain_stall(watchdog->producer, watchdog->topic, PROBE_TIMEOUT_MS, cause) !=
+        KT_OK)
         return true;
     kt_fail(cause, KT_ETIMEOUT,
             "records for topic '%s' have gone unacknowledged for %" PRId64
-            " s; 'kt-topics --describe --under-min-isr-partitions' shows if replicas are missing",
+            " s; the cluster answers, but may be overloaded or waiting for a replica",
             watchdog->topic, silent_ms / 1000);
     return silent_ms >= SLOW_AFTER_MS;
 }
