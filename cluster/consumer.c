@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "cluster/diagnose.h"
 
 typedef rd_kafka_topic_partition_list_t partition_list;
@@ -170,21 +171,34 @@ kt_status kt_consumer_finish(kt_consumer *consumer, kt_error *err)
     return consumer->grouped ? kt_group_commit(consumer, err) : KT_OK;
 }
 
+static void *destroy(void *context)
+{
+    kt_consumer *consumer = context;
+    kt_client_close(consumer->client);
+    kt_settings_free(consumer->settings);
+    free(consumer);
+    return NULL;
+}
+
 void kt_consumer_close(kt_consumer *consumer)
 {
     if (!consumer)
         return;
+    bool still_leaving = false;
     if (consumer->handle) {
         kt_batch_release(consumer);
         if (consumer->grouped)
-            kt_group_leave(consumer);
+            still_leaving = !kt_group_leave(consumer);
         else
             kt_fetch_stop_all(consumer);
         rd_kafka_event_destroy(consumer->pending);
         rd_kafka_queue_destroy(consumer->queue);
         kt_cursors_free(consumer);
     }
-    kt_client_close(consumer->client);
-    kt_settings_free(consumer->settings);
-    free(consumer);
+    /* librdkafka holds on to a commit for a lost coordinator until session.timeout.ms is over. */
+    pthread_t thread;
+    if (still_leaving && kt_thread_start(&thread, "kt-leaving", destroy, consumer, NULL) == KT_OK)
+        pthread_detach(thread);
+    else
+        destroy(consumer);
 }

@@ -223,7 +223,7 @@ static void answer_while_leaving(kt_consumer *consumer, rd_kafka_event_t *event)
     rd_kafka_event_destroy(event);
 }
 
-void kt_group_leave(kt_consumer *consumer)
+bool kt_group_leave(kt_consumer *consumer)
 {
     answer_while_leaving(consumer, consumer->pending);
     consumer->pending = NULL;
@@ -234,4 +234,5 @@ void kt_group_leave(kt_consumer *consumer)
             answer_while_leaving(consumer, rd_kafka_queue_poll(events, LEAVE_POLL_MS));
     }
     rd_kafka_queue_destroy(events);
+    return rd_kafka_consumer_closed(consumer->handle);
 }

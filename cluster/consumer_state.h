@@ -116,7 +116,8 @@ kt_status kt_group_commit(kt_consumer *consumer, kt_error *err);
 
 /* A failure is only a warning, as the next commit makes up for it. */
 void kt_group_commit_if_due(kt_consumer *consumer);
-void kt_group_leave(kt_consumer *consumer);
+/* False if the group did not let go in time. */
+bool kt_group_leave(kt_consumer *consumer);
 
 /* consumer_poll.c */
 

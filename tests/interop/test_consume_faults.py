@@ -54,7 +54,8 @@ def test_only_topic_is_the_default_and_an_outage_is_reported(own_kafka, topic, g
     lines = filled(cluster, topic, 100_000)
     bare = ("kt-consume", "--bootstrap-server", cluster.bootstrap, "--from-beginning")
     follower = spawn(*bare)
-    member = spawn(*bare, "--group", group)
+    # Its commit is still to be made when the broker dies.
+    member = spawn(*bare, "--group", group, "--command-property", "auto.commit.interval.ms=600000")
     impatient = each("--command-property", "default.api.timeout.ms=1000", "request.timeout.ms=1000")
     bounded = spawn(*bare, "--until-end", *impatient, stdout=subprocess.PIPE)
     wait_until_full(bounded.popen.stdout)
@@ -66,7 +67,9 @@ def test_only_topic_is_the_default_and_an_outage_is_reported(own_kafka, topic, g
     bounded.popen.stdout.read()
     assert "gave up before the end" in bounded.finish(1).err
     assert cluster.bootstrap in follower.wait_for(lambda result: "still trying" in result.err).err
-    assert "Processed a total of 100000" in member.stop(timeout=30).err
+    stopped = member.stop(timeout=20, status=1)  # long before session.timeout.ms
+    assert "cannot commit" in stopped.err
+    assert "Processed a total of 100000" in stopped.err
 
     cluster.heal()
     produce(cluster, topic, ["after"])
