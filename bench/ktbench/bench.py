@@ -60,10 +60,7 @@ class Bench:
     @contextmanager
     def fresh_topic(self) -> Iterator[str]:
         """Creates a topic, and deletes it afterwards so that its pages serve the next run."""
-        config = {"file.delete.delay.ms": 0}
-        topic = self.cluster.create_topic(
-            f"bench-{uuid.uuid4().hex[:12]}", PARTITIONS, config=config
-        )
+        topic = self.cluster.create_topic(f"bench-{uuid.uuid4().hex[:12]}", PARTITIONS)
         try:
             yield topic
         finally:

@@ -80,7 +80,9 @@ def _run(arguments: argparse.Namespace, stack: ExitStack) -> bool:
     if arguments.cluster:
         cluster = Cluster(arguments.cluster)
     else:
-        cluster = stack.enter_context(temporary_cluster(Spec(quick=False)))
+        # A deleted topic's pages then serve the next run; fresh ones are several times slower.
+        spec = Spec(quick=False, settings={"log.segment.delete.delay.ms": "0"})
+        cluster = stack.enter_context(temporary_cluster(spec))
     bench = Bench(
         build,
         cluster,
