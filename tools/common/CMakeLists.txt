@@ -5,6 +5,7 @@ kt_add_component(tools
     command.c
     help.c
     json.c
+    memory.c
     messages.c
     option_value.c
     options.c

@@ -1,9 +1,9 @@
 /* kt-consume: kafka-console-consumer.sh without a JVM. */
 #include <errno.h>
 #include <inttypes.h>
-#include <malloc.h>
 
 #include "tools/common/command.h"
+#include "tools/common/memory.h"
 #include "tools/common/messages.h"
 #include "tools/common/output.h"
 #include "tools/common/signals.h"
@@ -17,15 +17,6 @@ typedef struct {
     kt_selection selection;
     kt_consumer *consumer;
 } consume;
-
-/* Each fetch allocates megabytes that are freed a moment later: keep them for the next one. */
-static void keep_freed_memory(void)
-{
-#ifdef M_TRIM_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
-}
 
 static int start(consume *run)
 {
@@ -80,7 +71,7 @@ static int read_topics(consume *run)
 
 int main(int argc, char **argv)
 {
-    keep_freed_memory();
+    kt_keep_freed_memory();
     consume run = {0};
     int status = kt_command_start(&kt_consume_command, argc, argv, &run.arguments);
     if (status == KT_PROCEED)

@@ -9,6 +9,7 @@
 #include "cluster/client.h"
 #include "producer/producer.h"
 #include "tools/common/command.h"
+#include "tools/common/memory.h"
 #include "tools/common/messages.h"
 #include "tools/common/signals.h"
 #include "tools/produce/feed.h"
@@ -18,7 +19,6 @@
 #include "tools/produce/watchdog.h"
 
 #include <inttypes.h>
-#include <malloc.h>
 #include <signal.h>
 
 typedef struct {
@@ -28,18 +28,6 @@ typedef struct {
     kt_failed_file *failed;
     kt_sender sender;
 } session;
-
-/*
- * Blocks and requests come and go at a steady rate. By default glibc returns them to the kernel
- * each time, only to fault the same pages back in.
- */
-static void keep_freed_memory(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-#endif
-}
 
 /* Before anything is sent, so that a mistyped last file does not leave a job half done. */
 static kt_status check_inputs(const kt_produce_options *options, kt_error *err)
@@ -171,7 +159,7 @@ static int produce(kt_produce_options *options)
     if (kt_produce_options_complete(options, &err) != KT_OK)
         return kt_usage_error("%s", err.message);
 
-    keep_freed_memory();
+    kt_keep_freed_memory();
     session run = {.options = options};
     int status = open_session(&run, &err) == KT_OK ? send_inputs(&run) : kt_setup_failure(&err);
     close_session(&run);
