@@ -12,6 +12,7 @@ import pytest
 from ktdev.cache import locked
 from ktdev.cluster import Cluster
 from support import Process, Spec, sanitizers, unique_name
+from support.broker import KtBroker
 from support.kafka import shared_kafka, start_kafka
 
 _POOL_VARIABLE = "KT_CLUSTER_POOL"
@@ -95,6 +96,39 @@ def kafka4(cluster_pool):
 def kafka3(cluster_pool):
     """The same with Kafka 3.9, under a chroot in ZooKeeper."""
     return shared_kafka(cluster_pool, "kafka3")
+
+
+@pytest.fixture(scope="session")
+def _shared_brokers():
+    return []
+
+
+@pytest.fixture(autouse=True)
+def _shared_brokers_survive(_shared_brokers):
+    """Blames a crash on the test that caused it, and spares the later ones."""
+    yield
+    for shared in _shared_brokers:
+        shared.revive()
+
+
+@pytest.fixture(scope="session")
+def kt_broker(_environment, _shared_brokers):
+    """A kt-broker that other tests use too. It must exit cleanly when the run ends."""
+    with (
+        tempfile.TemporaryDirectory(prefix="kt-broker-") as folder,
+        KtBroker(Path(folder)) as shared,
+    ):
+        _shared_brokers.append(shared)
+        yield shared
+
+
+@pytest.fixture
+def own_broker(tmp_path):
+    """Starts a kt-broker for this test alone, from a dict of settings. It must exit cleanly."""
+    with ExitStack() as stack:
+        yield lambda settings=None: stack.enter_context(
+            KtBroker(tmp_path / unique_name("broker"), settings)
+        )
 
 
 @pytest.fixture(scope="session")

@@ -44,14 +44,21 @@ def java_command(program, version=4):
         return program_command(ROOT / "tests/interop/java" / f"{program}.java", KAFKA[version])
 
 
+def run_tool(name, version, *arguments, **options):
+    """Runs the kafka-NAME.sh of Kafka 3 or 4."""
+    __tracebackhide__ = True
+    with needing_java(), sharing_classes(tool_command(name, version)) as command:
+        return run(*command, *arguments, **options)
+
+
 class Kafka(Cluster):
     """A cluster whose tools and Java clients run as `support.run` runs any program."""
 
     def tool(self, name, *arguments, **options):
         """Runs kafka-NAME.sh against this cluster's plaintext listener."""
         __tracebackhide__ = True
-        with sharing_classes(tool_command(name, self.spec.version)) as command:
-            return run(*command, "--bootstrap-server", self.bootstrap, *arguments, **options)
+        cluster = ("--bootstrap-server", self.bootstrap)
+        return run_tool(name, self.spec.version, *cluster, *arguments, **options)
 
     def java(self, program, *arguments, **options):
         """Runs tests/interop/java/PROGRAM.java with this version's client."""
