@@ -18,6 +18,8 @@ add_subdirectory(partitioner)
 add_subdirectory(interceptors)
 add_subdirectory(cluster)
 add_subdirectory(producer)
+add_subdirectory(net)
+add_subdirectory(broker)
 add_subdirectory(tools)
 add_subdirectory(packaging)
 
