@@ -168,7 +168,10 @@ int64_t kt_consumer_skipped(const kt_consumer *consumer)
 
 kt_status kt_consumer_finish(kt_consumer *consumer, kt_error *err)
 {
-    return consumer->grouped ? kt_group_commit(consumer, err) : KT_OK;
+    if (!consumer->grouped)
+        return KT_OK;
+    kt_group_warn_of_stall(consumer);
+    return kt_group_commit(consumer, err);
 }
 
 static void *destroy(void *context)

@@ -114,6 +114,16 @@ static void commit_or_warn(kt_consumer *consumer)
         kt_log(&consumer->settings->logger, KT_LOG_WARNING, "%s", err.message);
 }
 
+void kt_group_warn_of_stall(const kt_consumer *consumer)
+{
+    const kt_consumer_settings *settings = &consumer->settings->consumer;
+    if (consumer->polled_at && kt_now_ms() - consumer->polled_at > settings->max_poll_interval_ms)
+        kt_log(&consumer->settings->logger, KT_LOG_WARNING,
+               "records were not taken for over max.poll.interval.ms (%" PRId64
+               "), which costs a member its place in group '%s'; raise that for so slow a reader",
+               settings->max_poll_interval_ms, settings->group_id);
+}
+
 void kt_group_commit_if_due(kt_consumer *consumer)
 {
     if (kt_now_ms() >= consumer->next_commit && !rd_kafka_assignment_lost(consumer->handle))

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "cluster/diagnose.h"
 
@@ -88,12 +89,7 @@ static kt_status handle_error(kt_consumer *consumer, rd_kafka_event_t *event, kt
         return KT_OK;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
         return held ? restart(consumer, cursor, err) : KT_OK;
-    case RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED:
-        kt_log(&consumer->settings->logger, KT_LOG_WARNING,
-               "left group '%s', as records were not taken for over max.poll.interval.ms (%" PRId64
-               "); raise that for so slow a reader",
-               consumer->settings->consumer.group_id,
-               consumer->settings->consumer.max_poll_interval_ms);
+    case RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED: /* kt_group_warn_of_stall has said so */
         return KT_OK;
     default:
         return report(consumer, event, cursor, err);
@@ -202,12 +198,15 @@ kt_status kt_consumer_poll(kt_consumer *consumer, size_t most, int timeout_ms,
         return kt_fail(err, KT_ESTATE, "the last batch has not been acknowledged");
     kt_batch_release(consumer);
     rd_kafka_poll(consumer->handle, 0);
-    if (consumer->grouped)
+    if (consumer->grouped) {
+        kt_group_warn_of_stall(consumer);
         kt_group_commit_if_due(consumer);
+    }
 
     if (!consumer->pending)
         fill_batch(consumer, most < KT_CONSUMER_MAX_BATCH ? most : KT_CONSUMER_MAX_BATCH,
                    timeout_ms);
+    consumer->polled_at = kt_now_ms();
     batch->count = consumer->count;
     if (batch->count > 0)
         return KT_OK;

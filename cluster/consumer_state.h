@@ -55,6 +55,7 @@ struct kt_consumer {
     bool grouped;
     bool assigned;
     int64_t next_commit;
+    int64_t polled_at; /* 0 before the first poll */
 
     rd_kafka_event_t *pending; /* the event that ended the batch */
     size_t count;
@@ -113,6 +114,9 @@ kt_status kt_group_subscribe(kt_consumer *consumer, kt_error *err);
 kt_status kt_group_rebalance(kt_consumer *consumer, rd_kafka_event_t *event, kt_error *err);
 kt_status kt_group_restart(kt_consumer *consumer, kt_cursor *cursor, kt_error *err);
 kt_status kt_group_commit(kt_consumer *consumer, kt_error *err);
+
+/* By our own clock: librdkafka's event for it may wait behind records that are never polled. */
+void kt_group_warn_of_stall(const kt_consumer *consumer);
 
 /* A failure is only a warning, as the next commit makes up for it. */
 void kt_group_commit_if_due(kt_consumer *consumer);
