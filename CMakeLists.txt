@@ -14,6 +14,7 @@ target_include_directories(kt_headers INTERFACE ${PROJECT_SOURCE_DIR}/include ${
 
 # A folder uses only those above it.
 add_subdirectory(base)
+add_subdirectory(protocol)
 add_subdirectory(partitioner)
 add_subdirectory(interceptors)
 add_subdirectory(cluster)

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* Starts zeroed, and may be moved. It remembers a failed allocation. One thread at a time. */
-typedef struct {
+typedef struct kt_arena {
     struct kt_arena_block *blocks;
     char *next;
     size_t left;

@@ -21,8 +21,12 @@ static inline kt_reader kt_reader_of(const void *data, size_t len)
 /* Does nothing after an earlier failure. Both texts must outlive the reader. */
 void kt_reader_fail(kt_reader *reader, const char *field, const char *reason);
 
-/* KT_OK, or KT_ECORRUPT with "<field> <reason>". */
+/* KT_OK, or KT_ECORRUPT or KT_ENOMEM with "<field> <reason>". */
 kt_status kt_reader_check(const kt_reader *reader, kt_error *err);
+
+/* kt_arena_alloc, with running out of memory as the reader's failure. */
+void *kt_reader_alloc(kt_reader *reader, kt_arena *arena, size_t count, size_t item_size,
+                      const char *field);
 
 /* The next `len` bytes, in place; NULL on failure. */
 const uint8_t *kt_read_raw(kt_reader *reader, size_t len, const char *field);

@@ -16,6 +16,11 @@
 
 #include <kt/record.h>
 
+enum {
+    KT_NUL_LEAD = 0xc0,
+    KT_NUL_TRAIL = 0x80
+};
+
 typedef struct kt_schema kt_schema;
 
 typedef struct {
