@@ -24,7 +24,7 @@ const char *kt_codec_name(kt_codec codec);
 /* Library contexts and scratch memory, for one thread at a time. Starts zeroed, fills on demand. */
 typedef struct {
     void *inflater, *deflater;
-    void *lz4_reader, *lz4_writer;
+    void *lz4_reader;
     void *zstd_reader, *zstd_writer;
     kt_buffer plain; /* what kt_decompress last gave */
 } kt_codecs;
