@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "protocol/batch_builder.h"
 #include "protocol/big_endian.h"
-#include "protocol/errors.h"
+#include "protocol/error_code.h"
 #include "protocol/record_decode.h"
 
 #include <inttypes.h>
