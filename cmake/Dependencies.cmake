@@ -6,6 +6,7 @@ find_package(OpenSSL REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd snappy zlib)
 pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_core>=2.1)
 
 # The ZooKeeper client ships no pkg-config file. THREADED declares its synchronous calls.

@@ -2,6 +2,16 @@ kt_add_component(protocol
   SOURCES
     api.c
     arena.c
+    batch.c
+    batch_builder.c
+    batch_filter.c
+    batch_validate.c
+    codec.c
+    codec_gzip.c
+    codec_lz4.c
+    codec_snappy.c
+    codec_zstd.c
+    crc32c.c
     error_code.c
     message.c
     messages/admin.c
@@ -10,8 +20,9 @@ kt_add_component(protocol
     messages/groups.c
     messages/offsets.c
     reader.c
+    record.c
     schema.c
     schema_read.c
     schema_write.c
     writer.c
-  USES kt_base)
+  USES kt_base PkgConfig::codecs)

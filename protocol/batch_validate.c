@@ -67,9 +67,9 @@ static int16_t check_framing(kt_batch_validator *validator, const uint8_t *data,
         return refuse(validator, KT_ERR_INVALID_RECORD,
                       "Only %zu of the batch's %zu bytes were sent.", len, size);
     if (magic != KT_BATCH_MAGIC)
-        return refuse(validator, KT_ERR_INVALID_RECORD,
-                      "Messages of magic %u are not accepted; use a client for Kafka 0.11 or later.",
-                      magic);
+        return refuse(
+            validator, KT_ERR_INVALID_RECORD,
+            "Messages of magic %u are not accepted; use a client for Kafka 0.11 or later.", magic);
     if (size < len)
         return refuse(validator, KT_ERR_INVALID_RECORD,
                       "A partition takes exactly one record batch, and %zu bytes follow it.",
@@ -225,7 +225,8 @@ static kt_batch stored_header(kt_batch batch, const kt_batch_rules *rules, const
     if (rules->append_time)
         batch.attributes |= KT_BATCH_APPEND_TIME;
     if (rules->recompress)
-        batch.attributes = (uint16_t)((batch.attributes & ~KT_BATCH_CODEC_MASK) | (int)rules->codec);
+        batch.attributes =
+            (uint16_t)((batch.attributes & ~KT_BATCH_CODEC_MASK) | (int)rules->codec);
     return batch;
 }
 
