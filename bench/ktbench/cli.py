@@ -5,33 +5,44 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from ktbench import client, report
 from ktbench.bench import PARTITIONS, RECORD_BYTES, Bench
+from ktbench.broker import suite
+from ktbench.broker.figures import TABLE_HEAD
+from ktbench.broker.nodes import KafkaNode, KtNode
 from ktbench.measure import output_of
-from ktbench.race import Result
+from ktdev.broker import Broker
 from ktdev.cluster import Cluster, temporary_cluster
 from ktdev.errors import DevError
+from ktdev.jars import KAFKA
 from ktdev.layout import Spec
+from ktdev.ports import free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 
-Benchmark = Callable[[Bench], Iterator[Result]]
-SUITES: dict[str, list[Benchmark]] = {
-    "client": [client.produce, client.consume, client.library, client.topics],
-}
+CLIENT = [client.produce, client.consume, client.library, client.topics]
+# Those that restart the brokers come first and last, so that Kafka stays warm in between.
+BROKER = [suite.start, suite.throughput, suite.latency, suite.synced, suite.restart]
+_NAMES = [
+    *("client", *(f"client.{benchmark.__name__}" for benchmark in CLIENT)),
+    *("broker", *(f"broker.{benchmark.__name__}" for benchmark in BROKER)),
+]
+# A deleted topic's pages then serve the next run; fresh ones are several times slower.
+# With no delay at all, Kafka would spend CPU on looking for such topics.
+_PROMPT_DELETION = {"log.segment.delete.delay.ms": "100", "log.initial.task.delay.ms": "100"}
+_STOCK_KAFKA = Spec(quick=False, settings=_PROMPT_DELETION)
+
+Benchmark = TypeVar("Benchmark", bound=Callable[..., object])
 
 
-def _choices() -> dict[str, list[Benchmark]]:
-    singles = {
-        f"{suite}.{benchmark.__name__}": [benchmark]
-        for suite, benchmarks in SUITES.items()
-        for benchmark in benchmarks
-    }
-    return SUITES | singles
+def _chosen(names: list[str], prefix: str, benchmarks: list[Benchmark]) -> list[Benchmark]:
+    return [one for one in benchmarks if prefix in names or f"{prefix}.{one.__name__}" in names]
 
 
 def _positive(text: str) -> int:
@@ -43,17 +54,17 @@ def _positive(text: str) -> int:
 def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run",
-        description="Races kt against its peers on one broker, and prints Markdown tables. "
+        description="Races kt against its peers, and prints Markdown tables. "
         "Exits 1 if a run fails or, except with --quick, a target is missed.",
     )
-    parser.add_argument(
-        "names", nargs="+", choices=_choices(), metavar="NAME", help=", ".join(_choices())
-    )
+    parser.add_argument("names", nargs="+", choices=_NAMES, metavar="NAME", help=", ".join(_NAMES))
     parser.add_argument("--quick", action="store_true", help="only check that everything runs")
-    parser.add_argument("--records", type=_positive, help="records a run (default 5,000,000)")
+    parser.add_argument(
+        "--records", type=_positive, help="client: records a run (default 5,000,000)"
+    )
     parser.add_argument("--rounds", type=_positive, help="measured runs of each (default 5)")
     parser.add_argument("--build", type=Path, help="use this build instead of making build-bench/")
-    parser.add_argument("--cluster", type=Path, help="use this scripts/kafka-cluster folder")
+    parser.add_argument("--cluster", type=Path, help="client: use this kafka-cluster folder")
     return parser.parse_args()
 
 
@@ -75,40 +86,59 @@ def _describe(bench: Bench) -> str:
     )
 
 
-def _run(arguments: argparse.Namespace, stack: ExitStack) -> bool:
-    build = arguments.build.resolve() if arguments.build else _build()
-    if arguments.cluster:
-        cluster = Cluster(arguments.cluster)
-    else:
-        # A deleted topic's pages then serve the next run; fresh ones are several times slower.
-        spec = Spec(quick=False, settings={"log.segment.delete.delay.ms": "0"})
-        cluster = stack.enter_context(temporary_cluster(spec))
-    bench = Bench(
-        build,
-        cluster,
-        scratch=Path(stack.enter_context(TemporaryDirectory(prefix="kt-bench-"))),
-        records=arguments.records or (100_000 if arguments.quick else 5_000_000),
-        rounds=arguments.rounds or (1 if arguments.quick else 5),
-    )
-    print(_describe(bench), flush=True)
-    all_met = True
-    for name in arguments.names:
-        for benchmark in _choices()[name]:
+def _run_client(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
+    """Prints each result, and yields whether it met its targets."""
+    if not (benchmarks := _chosen(arguments.names, "client", CLIENT)):
+        return
+    given = arguments.cluster
+    with nullcontext(Cluster(given)) if given else temporary_cluster(_STOCK_KAFKA) as cluster:
+        records = arguments.records or (100_000 if arguments.quick else 5_000_000)
+        rounds = arguments.rounds or (1 if arguments.quick else 5)
+        bench = Bench(build, cluster, scratch, records, rounds)
+        print(_describe(bench), flush=True)
+        for benchmark in benchmarks:
             for result in benchmark(bench):
                 print(report.table(result), flush=True)
-                all_met &= result.meets_targets
-    return all_met
+                yield result.meets_targets
+
+
+def _run_broker(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
+    """The same for kt-broker. It restarts Kafka, so it never uses --cluster."""
+    if not (benchmarks := _chosen(arguments.names, "broker", BROKER)):
+        return
+    if not (program := build / "bin/kt-broker").is_file():
+        raise DevError(f"{program} is missing; build it")
+    effort = suite.QUICK if arguments.quick else suite.Effort()
+    effort = replace(effort, rounds=arguments.rounds or effort.rounds)
+    with (
+        temporary_cluster(_STOCK_KAFKA) as cluster,
+        Broker(program, scratch / "kt-broker", port=free_port()) as broker,
+    ):
+        duel = suite.Duel(KafkaNode(cluster), KtNode(broker), effort)
+        print(f"{report.machine()}, shared with the client; {KAFKA[_STOCK_KAFKA.version].name}.")
+        print(
+            f"Medians of alternating runs, with the range in brackets.\n\n{TABLE_HEAD}", flush=True
+        )
+        for benchmark in benchmarks:
+            for comparison in benchmark(duel):
+                print(comparison.row(), flush=True)
+                yield comparison.meets_targets
 
 
 def main() -> int:
     """Returns the exit status."""
     arguments = _parse_arguments()
     try:
-        with ExitStack() as stack:
-            all_met = _run(arguments, stack)
-    except DevError as error:
+        build = arguments.build.resolve() if arguments.build else _build()
+        with TemporaryDirectory(prefix="kt-bench-") as scratch:
+            verdicts = [
+                met
+                for run in (_run_client, _run_broker)
+                for met in run(arguments, build, Path(scratch))
+            ]
+    except (DevError, OSError) as error:
         print(f"bench/run: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0 if all_met or arguments.quick else 1
+    return 0 if all(verdicts) or arguments.quick else 1

@@ -1,4 +1,4 @@
-"""Reads metadata and creates topics, in milliseconds and independently of the code under test."""
+"""Reads metadata, creates and deletes topics, in milliseconds and without the code under test."""
 
 import struct
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,8 @@ from ktdev.wire import Reader, array, call, int32, string
 
 _METADATA = 3
 _CREATE_TOPICS = 19
-_CREATE_TIMEOUT_S = 60
+_DELETE_TOPICS = 20
+_TIMEOUT_S = 60
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,17 @@ def create_topic(
         + array(int32(index) + array(map(int32, nodes)) for index, nodes in enumerate(assignment))
         + array(string(key) + string(str(value)) for key, value in config.items())
     )
-    body = array([topic]) + struct.pack(">i?", _CREATE_TIMEOUT_S * 1000, False)
-    reply = call(controller, _CREATE_TOPICS, 3, body, _CREATE_TIMEOUT_S + 5)
+    body = array([topic]) + struct.pack(">i?", _TIMEOUT_S * 1000, False)
+    reply = call(controller, _CREATE_TOPICS, 3, body, _TIMEOUT_S + 5)
     _throttle, _count, _name = reply.integer(), reply.integer(), reply.string()
     if error := reply.integer(2):
         raise DevError(f"cannot create topic {name}: error {error}: {reply.string()}")
+
+
+def delete_topic(controller: str, name: str) -> None:
+    """Deletes a topic; its files go some time later."""
+    body = array([string(name)]) + int32(_TIMEOUT_S * 1000)
+    reply = call(controller, _DELETE_TOPICS, 3, body, _TIMEOUT_S + 5)
+    _throttle, _count, _name = reply.integer(), reply.integer(), reply.string()
+    if error := reply.integer(2):
+        raise DevError(f"cannot delete topic {name}: error {error}")

@@ -136,6 +136,10 @@ class Cluster:
         """Ends a broker and waits for its exit; the others notice a few seconds later."""
         self.brokers[node].stop(signum)
 
+    def launch_broker(self, node: int) -> None:
+        """Starts a broker that is down, without waiting for it."""
+        self._launch(self.brokers[node])
+
     def start_brokers(self, *nodes: int) -> None:
         """Starts those of `nodes` that are down, and waits until they serve clients."""
         down = [node for node in nodes if not self.brokers[node].pid]
@@ -209,7 +213,7 @@ class Cluster:
 
     def _launch_brokers(self, nodes: list[int]) -> None:
         for node in nodes:
-            self._launch(self.brokers[node])
+            self.launch_broker(node)
         for node in nodes:
             self.brokers[node].wait_for(partial(self._is_serving, node))
 

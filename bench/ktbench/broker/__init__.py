@@ -1,0 +1,1 @@
+"""kt-broker beside one Apache Kafka node."""
