@@ -1,4 +1,5 @@
 kt_add_component(net
   SOURCES
+    listener.c
     workers.c
   USES kt_base PkgConfig::libevent)
