@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/time.h>
 
 #define KT_NEVER INT64_MAX
 
@@ -14,3 +15,11 @@ int64_t kt_deadline(int64_t timeout_ms);
 
 /* Milliseconds left, between 0 and `most`. */
 int kt_time_left(int64_t deadline, int most);
+
+/* A delay as libevent takes it; a negative one counts as none. */
+static inline struct timeval kt_timeval_of(int64_t delay_ms)
+{
+    if (delay_ms < 0)
+        delay_ms = 0;
+    return (struct timeval){.tv_sec = delay_ms / 1000, .tv_usec = delay_ms % 1000 * 1000};
+}

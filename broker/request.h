@@ -9,6 +9,7 @@
 #pragma once
 
 #include "broker/broker.h"
+#include "protocol/message.h"
 
 typedef struct kt_request kt_request;
 
@@ -22,10 +23,16 @@ struct kt_request {
     const char *advertised_host;
     int32_t advertised_port;
 
-    struct kt_arena *arena; /* lives until the response is sent; counts against the memory limit */
-    void *body;             /* the decoded kt_<name>_request; its bytes point into the frame */
-    void *response;         /* the kt_<name>_response to fill, holding the schema's defaults */
+    kt_arena *arena; /* lives until the response is sent; counts against the memory limit */
+    void *body;      /* the decoded kt_<name>_request; its bytes point into the frame */
+    void *response;  /* the kt_<name>_response to fill, holding the schema's defaults */
 };
+
+/* What kt_records.region points at, in the arena: records to be sent straight from a file. */
+typedef struct {
+    int fd;
+    int64_t position;
+} kt_file_region;
 
 typedef void kt_request_hook(kt_request *request, void *context);
 

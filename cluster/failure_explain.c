@@ -16,6 +16,13 @@ static const char *detail_after(const kt_failure *failure, const char *marker)
     return found ? found + strlen(marker) : failure->detail;
 }
 
+/* Where the tools look, and kt-broker listens, when neither is told otherwise. */
+static bool is_default_address(const kt_address *address)
+{
+    return address->port == 9092 &&
+           (strcmp(address->host, "localhost") == 0 || strcmp(address->host, "127.0.0.1") == 0);
+}
+
 static void explain_network(const kt_failure *failure, const kt_failure_context *context,
                             kt_error *err)
 {
@@ -23,6 +30,8 @@ static void explain_network(const kt_failure *failure, const kt_failure_context 
     const char *remedy = "check the address, and that the broker is running";
     if (failure->cause == KT_CAUSE_REFUSED) {
         cause = "connection refused";
+        if (is_default_address(&failure->address))
+            remedy = "start a broker with 'kt-broker --daemon', or check the address";
     } else if (failure->cause == KT_CAUSE_DNS) {
         cause = "the host name does not resolve";
         remedy = "check its spelling, and DNS";

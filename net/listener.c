@@ -116,7 +116,8 @@ static void on_readable(evutil_socket_t fd, short what, void *arg)
 static kt_status resolve(const kt_listener_options *options, socket_address *address, kt_error *err)
 {
     struct addrinfo *found;
-    int rc = getaddrinfo(options->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    int rc =
+        getaddrinfo(options->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (rc != 0)
         return kt_fail(err, KT_EIO, "%s", gai_strerror(rc));
     const struct addrinfo *chosen = found;
@@ -160,7 +161,8 @@ static kt_status bind_socket(kt_listener *listener, const kt_listener_options *o
         (void)set_option(fd, SOL_SOCKET, SO_SNDBUF, options->send_buffer_bytes);
     if (options->receive_buffer_bytes > 0)
         (void)set_option(fd, SOL_SOCKET, SO_RCVBUF, options->receive_buffer_bytes);
-    if (!set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) || bind(fd, &address.any, sizeof address) != 0 ||
+    if (!set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
+        bind(fd, &address.any, sizeof address) != 0 ||
         listen(fd, options->backlog > 0 ? options->backlog : SOMAXCONN) != 0 ||
         !kt_local_endpoint(fd, &listener->endpoint))
         return explain_bind_failure(errno, err);

@@ -141,20 +141,23 @@ void kt_workers_submit(kt_workers *workers, kt_job *job)
     }
 }
 
-void kt_workers_drain(kt_workers *workers)
+bool kt_workers_drain(kt_workers *workers)
 {
-    while (workers && workers->unfinished > 0) {
+    if (!workers || workers->unfinished == 0)
+        return false;
+    while (workers->unfinished > 0) {
         struct pollfd wake = {.fd = workers->wake_fd, .events = POLLIN};
         (void)poll(&wake, 1, -1);
         finish_jobs(workers);
     }
+    return true;
 }
 
 void kt_workers_close(kt_workers *workers)
 {
     if (!workers)
         return;
-    kt_workers_drain(workers);
+    (void)kt_workers_drain(workers);
     pthread_mutex_lock(&workers->mutex);
     workers->closing = true;
     pthread_mutex_unlock(&workers->mutex);

@@ -6,6 +6,7 @@
 
 #include <kt/common.h>
 
+#include <stdbool.h>
 #include <sys/queue.h>
 
 struct event_base;
@@ -30,8 +31,11 @@ kt_status kt_workers_open(struct event_base *loop, const char *name, size_t max_
  */
 void kt_workers_submit(kt_workers *workers, kt_job *job);
 
-/* Blocks until every job is finished, those that `finish` submits included. Accepts NULL. */
-void kt_workers_drain(kt_workers *workers);
+/*
+ * Blocks until every job is finished, those that `finish` submits included. Returns whether there
+ * were any. Accepts NULL.
+ */
+bool kt_workers_drain(kt_workers *workers);
 
 /* Drains, then ends the threads. Accepts NULL. */
 void kt_workers_close(kt_workers *workers);

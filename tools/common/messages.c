@@ -178,10 +178,15 @@ void kt_say_plain(const char *format, ...)
     va_end(args);
 }
 
+void kt_say_at(kt_log_level level, const char *message)
+{
+    say(&severities[level], message);
+}
+
 static void say_logged(void *context, kt_log_level level, const char *message)
 {
     (void)context;
-    say(&severities[level], message);
+    kt_say_at(level, message);
 }
 
 void kt_messages_attach(kt_config *config)

@@ -23,6 +23,9 @@ void kt_say_note(const char *format, ...) KT_PRINTF(1, 2);    /* "kt-x: ..." */
 void kt_say_debug(const char *format, ...) KT_PRINTF(1, 2);   /* only with --verbose */
 void kt_say_plain(const char *format, ...) KT_PRINTF(1, 2);   /* no prefix: for Kafka's own lines */
 
+/* A line of a component's log. */
+void kt_say_at(kt_log_level level, const char *message);
+
 /* Sends the log of whatever is opened with `config` to stderr; debug lines need --verbose. */
 void kt_messages_attach(kt_config *config);
 
