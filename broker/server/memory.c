@@ -28,7 +28,7 @@ static size_t beyond_allowance(size_t bytes)
     return bytes > KT_ALLOWANCE_BYTES ? bytes - KT_ALLOWANCE_BYTES : 0;
 }
 
-static void stop_waiting(kt_connection *connection)
+void kt_memory_stop_waiting(kt_connection *connection)
 {
     if (connection->waiting_for)
         TAILQ_REMOVE(&connection->waiting_for->waiters, connection, waiting_link);
@@ -39,7 +39,7 @@ static void stop_waiting(kt_connection *connection)
 static bool admit(kt_connection *connection, kt_budget *budget, bool admitted)
 {
     if (admitted) {
-        stop_waiting(connection);
+        kt_memory_stop_waiting(connection);
     } else if (!connection->waiting_for) {
         connection->waiting_for = budget;
         TAILQ_INSERT_TAIL(&budget->waiters, connection, waiting_link);
@@ -83,7 +83,7 @@ bool kt_memory_admit_response(kt_connection *connection)
 void kt_memory_end_frame(kt_connection *connection)
 {
     kt_server *server = connection->server;
-    stop_waiting(connection);
+    kt_memory_stop_waiting(connection);
     if (server->overdrawn != connection)
         return;
     server->overdrawn = TAILQ_FIRST(&server->budgets[KT_MEMORY_REQUESTS].waiters);

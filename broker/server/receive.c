@@ -22,7 +22,7 @@ static size_t ahead_len(const kt_connection *connection)
 
 bool kt_receive_has_room(const kt_connection *connection)
 {
-    return !connection->peer_closed && !connection->refusing &&
+    return !connection->peer_closed && !connection->refusing && !connection->broken &&
            ahead_len(connection) < KT_LOOKAHEAD_BYTES;
 }
 
@@ -82,14 +82,20 @@ static bool has_small_response(int api_key)
            api_key == KT_API_API_VERSIONS;
 }
 
+static bool must_await_earlier_requests(const kt_connection *connection, int api_key)
+{
+    return connection->parked_count > 0 || connection->write_blocked ||
+           connection->exchange_count >= MAX_EXCHANGES ||
+           connection->held[KT_MEMORY_RESPONSES] >= MAX_UNSENT_BYTES ||
+           (connection->syncing_count > 0 && api_key != KT_API_PRODUCE);
+}
+
 static bool may_run(kt_connection *connection, int api_key)
 {
-    if (connection->parked_count > 0 || connection->write_blocked ||
-        connection->exchange_count >= MAX_EXCHANGES ||
-        connection->held[KT_MEMORY_RESPONSES] >= MAX_UNSENT_BYTES)
+    if (must_await_earlier_requests(connection, api_key)) {
+        kt_memory_stop_waiting(connection);
         return false;
-    if (connection->syncing_count > 0 && api_key != KT_API_PRODUCE)
-        return false;
+    }
     return has_small_response(api_key) || kt_memory_admit_response(connection);
 }
 

@@ -191,6 +191,7 @@ void kt_memory_update(kt_connection *connection, kt_memory_kind kind, size_t bef
 /* After false, the connection is woken when it is worth asking again. */
 bool kt_memory_admit_frame(kt_connection *connection, size_t more_bytes);
 bool kt_memory_admit_response(kt_connection *connection);
+void kt_memory_stop_waiting(kt_connection *connection);
 
 /* The connection's frame is whole or abandoned: it neither waits nor overdraws any longer. */
 void kt_memory_end_frame(kt_connection *connection);
