@@ -137,6 +137,7 @@ typedef struct {
     const char *name;
     const char *value; /* nullable */
     bool read_only;
+    bool is_default;      /* v0 */
     int8_t config_source; /* v1+, default -1 */
     bool is_sensitive;
     KT_ARRAY(kt_describe_configs_response_synonym) synonyms; /* v1+ */
