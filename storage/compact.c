@@ -103,9 +103,9 @@ static bool is_newest(void *context, const kt_batch_record *record)
 static bool ends_a_producer(const kt_compaction *pass, const kt_batch *batch)
 {
     int64_t offset = kt_batch_last_offset(batch);
-    return pass->producer_offsets && bsearch(&offset, pass->producer_offsets,
-                                             pass->rules.producer_count, sizeof offset,
-                                             compare_offsets);
+    return pass->producer_offsets &&
+           bsearch(&offset, pass->producer_offsets, pass->rules.producer_count, sizeof offset,
+                   compare_offsets);
 }
 
 static kt_status clean_batch(kt_compaction *pass, kt_batch batch, const void *data, kt_error *err)

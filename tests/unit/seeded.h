@@ -1,0 +1,17 @@
+/* Random numbers that a seed reproduces (SplitMix64). */
+#pragma once
+
+#include <stdint.h>
+
+static inline uint64_t random_bits(uint64_t *seed)
+{
+    uint64_t bits = *seed += 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+}
+
+static inline int random_below(uint64_t *seed, int bound)
+{
+    return (int)(random_bits(seed) % (uint64_t)bound);
+}
