@@ -193,9 +193,28 @@ static void only_a_fresh_failure_of_the_only_address_settles_at_once(void **stat
     assert_true(kt_failure_is_settled(&numeric, 9000, 10000));
 }
 
+static bool suggests_kt_broker(const char *line, bool advertised)
+{
+    kt_failure failure = parsed(line);
+    kt_failure_context context = {.security = &(kt_security_settings){0}, .advertised = advertised};
+    kt_error err;
+    assert_int_equal(kt_failure_explain(&failure, &context, &err), KT_EUNREACHABLE);
+    return strstr(err.message, "kt-broker --daemon") != NULL;
+}
+
+static void nothing_at_the_default_address_says_how_to_start_a_broker(void **state)
+{
+    (void)state;
+    assert_true(suggests_kt_broker("localhost:9092/bootstrap: Connection refused", false));
+    assert_false(suggests_kt_broker("localhost:9092/1: Connection refused", true));
+    assert_false(suggests_kt_broker("localhost:9093/bootstrap: Connection refused", false));
+    assert_false(suggests_kt_broker("a:9092/bootstrap: Connection refused", false));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(nothing_at_the_default_address_says_how_to_start_a_broker),
         cmocka_unit_test(addresses_have_one_spelling),
         cmocka_unit_test(every_form_of_broker_name_is_read),
         cmocka_unit_test(old_and_new_librdkafka_give_the_same_cause),
