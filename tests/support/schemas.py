@@ -86,7 +86,8 @@ class Schema:
 
     def __init__(self, name, version):
         spec = _load(name, 4)
-        if version < int(spec["validVersions"].split("-")[0]):
+        self.release = 4 if version >= int(spec["validVersions"].split("-")[0]) else 3
+        if self.release == 3:
             spec = _load(name, 3)  # Kafka 4 no longer describes the oldest versions.
         self.version = version
         self.api_key = spec.get("apiKey")
@@ -101,6 +102,40 @@ class Schema:
     def decode(self, stream):
         """Returns a dict of this version's members."""
         return self._decode_struct(self._spec, stream)
+
+    def sample(self, random):
+        """Returns a message with arbitrary contents, nulls and defaults among them."""
+        return self._sample(random, self._spec, "struct")
+
+    def defaults(self):
+        """Returns the default of each member of any version, by its path of names."""
+        return dict(self._walk_defaults(self._spec, ()))
+
+    def _walk_defaults(self, owner, path):
+        for name, field in self._all_fields(owner).items():
+            yield (*path, name), self._default(field)
+            if "fields" in field:
+                yield from self._walk_defaults(field, (*path, name))
+
+    def _sample_field(self, random, field):
+        if _within(field.get("nullableVersions"), self.version) and random.random() < 0.25:
+            return None
+        if "tag" in field and random.random() < 0.5:
+            return self._default(field)
+        return self._sample(random, field, field["type"])
+
+    def _sample(self, random, field, kind):
+        if kind in _NUMBERS:
+            return _NUMBERS[kind].unpack(random.randbytes(_NUMBERS[kind].size))[0]
+        if kind == "uuid":
+            return uuid.UUID(bytes=random.randbytes(16))
+        if kind == "string":
+            return "".join(random.choices("ab.\0é€😀", k=random.choice((0, 1, 7, 70))))
+        if kind in ("bytes", "records"):
+            return random.randbytes(random.choice((0, 5, 127)))
+        if kind.startswith("[]"):
+            return [self._sample(random, field, kind[2:]) for _ in range(random.randrange(3))]
+        return {name: self._sample_field(random, f) for name, f in self._fields(field).items()}
 
     def _all_fields(self, owner):
         fields = owner.get("fields") or self._common[owner["type"].removeprefix("[]")]["fields"]
