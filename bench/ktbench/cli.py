@@ -96,6 +96,7 @@ def _run_client(arguments: argparse.Namespace, build: Path, scratch: Path) -> It
         rounds = arguments.rounds or (1 if arguments.quick else 5)
         bench = Bench(build, cluster, scratch, records, rounds)
         print(_describe(bench), flush=True)
+        client.warm_up(bench)
         for benchmark in benchmarks:
             for result in benchmark(bench):
                 print(report.table(result), flush=True)

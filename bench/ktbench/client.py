@@ -57,6 +57,16 @@ def produce(bench: Bench) -> Iterator[Result]:
         )
 
 
+def warm_up(bench: Bench) -> None:
+    """Gives Kafka's JIT compiler its work first, so that it does not run during the first race."""
+    for _ in range(bench.rounds):
+        with bench.fresh_topic() as topic:
+            flags = _flags("-X", RDKAFKA_PRODUCER)
+            output_of(bench.kcat("-P", "-l", *flags, "-t", topic, str(bench.lines)))
+            reader = [*bench.kt("kt-consume"), "--topic", topic, "--from-beginning", "--until-end"]
+            _consuming(bench, reader)()
+
+
 def _consuming(bench: Bench, command: Command) -> Callable[[], Sample]:
     def run() -> Sample:
         output = bench.scratch / "consumed.txt"
