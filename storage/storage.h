@@ -36,7 +36,7 @@ kt_file *kt_file_retain(kt_file *file);
 void kt_file_release(kt_file *file); /* accepts NULL */
 int kt_file_pin(kt_file *file);      /* the descriptor, or a negative errno */
 void kt_file_unpin(kt_file *file);
-kt_status kt_file_read(kt_file *file, void *data, size_t len, int64_t position, kt_error *err);
+kt_status kt_file_read_at(kt_file *file, void *data, size_t len, int64_t position, kt_error *err);
 
 /* Unlinks dropped files that nobody refers to. `begin` gives NULL when there are none. */
 typedef struct kt_sweep kt_sweep;
