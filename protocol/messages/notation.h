@@ -21,8 +21,8 @@
 #define ALL SINCE(0)
 
 /* Options. Without a DEFAULT, a member starts out as zero, false or empty. */
-#define ARRAY_OF(item) .schema = &kt_##item##_schema
-#define NESTED(part) .schema = &kt_##part##_schema
+#define ARRAY_OF(item) .schema = (&kt_##item##_schema)
+#define NESTED(part) .schema = (&kt_##part##_schema)
 #define NULLABLE .nullable = true
 #define NULLABLE_SINCE(first) .nullable = true, .nullable_since = (first)
 #define DEFAULT(value) .fallback = (value)
