@@ -92,6 +92,8 @@ kt_status kt_decompress(kt_codecs *codecs, kt_codec codec, const void *data, siz
     kt_status rc = table[codec]->decompress(codecs, data, len, limit, err);
     if (rc == KT_OK && codecs->plain.len > limit)
         rc = kt_codec_too_large(limit, err);
+    /* A decoder that fails does not say how far it got, only that it stayed within the buffer. */
+    codecs->expanded += rc == KT_OK ? codecs->plain.len : codecs->plain.capacity;
     return rc == KT_OK ? KT_OK : kt_wrap(err, rc, "cannot decompress %s data", table[codec]->name);
 }
 
