@@ -21,7 +21,7 @@ struct kt_fs {
     ssize_t (*write)(kt_fs *fs, int fd, const void *data, size_t len, int64_t position);
     int (*truncate)(kt_fs *fs, int fd, int64_t size);
     int (*sync)(kt_fs *fs, int fd);
-    int (*stat)(kt_fs *fs, const char *path, int64_t *size, int64_t *modified_ms);
+    int (*stat)(kt_fs *fs, const char *path, int64_t *size, int64_t *modified_ms); /* or NULLs */
     int (*rename)(kt_fs *fs, const char *from, const char *to);
     int (*remove)(kt_fs *fs, const char *path); /* a file, or an empty folder */
     int (*make_dir)(kt_fs *fs, const char *path);

@@ -1,4 +1,8 @@
-/* Keeps a second process out of a folder. The lock ends with its process, however that ends. */
+/*
+ * Keeps a second process out of a folder. The lock ends with its process, however that ends. It
+ * also ends when that process closes any descriptor of the lock file, so the holder makes neither
+ * call again for the same folder.
+ */
 #pragma once
 
 #include <kt/common.h>
