@@ -111,9 +111,11 @@ kt_status kt_broker_close(kt_broker *broker, kt_error *err)
         kt_partitions_stop(broker->partitions);
     drain_pools(broker);
 
-    kt_coordinator_close(broker->coordinator);
+    kt_status groups_rc = kt_coordinator_close(broker->coordinator, err);
     kt_catalog_close(broker->catalog);
     kt_status rc = kt_partitions_close(broker->partitions, err);
+    if (rc == KT_OK)
+        rc = groups_rc;
     kt_workers_close(broker->workers);
     kt_workers_close(broker->syncers);
     if (broker->loop)

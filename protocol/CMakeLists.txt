@@ -24,5 +24,6 @@ kt_add_component(protocol
     schema.c
     schema_read.c
     schema_write.c
+    subscription.c
     writer.c
   USES kt_base PkgConfig::codecs)
