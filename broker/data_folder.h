@@ -1,13 +1,13 @@
 /* The folder that holds everything a broker stores: its lock, identity and format version. */
 #pragma once
 
-#include <kt/common.h>
+#include "broker/random_id.h"
 
-#define KT_CLUSTER_ID_CHARS 22
+
 
 typedef struct {
     char *path; /* absolute */
-    char cluster_id[KT_CLUSTER_ID_CHARS + 1];
+    char cluster_id[KT_ID_CHARS + 1];
     int lock_fd;
 } kt_data_folder;
 

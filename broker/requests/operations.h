@@ -1,0 +1,19 @@
+/* The authorized-operations fields, one bit an ACL operation. Without ACLs, all are allowed. */
+#pragma once
+
+enum {
+    KT_MAY_READ = 1 << 3,
+    KT_MAY_WRITE = 1 << 4,
+    KT_MAY_CREATE = 1 << 5,
+    KT_MAY_DELETE = 1 << 6,
+    KT_MAY_ALTER = 1 << 7,
+    KT_MAY_DESCRIBE = 1 << 8,
+    KT_MAY_ACT_AS_BROKER = 1 << 9,
+    KT_MAY_DESCRIBE_CONFIGS = 1 << 10,
+    KT_MAY_ALTER_CONFIGS = 1 << 11,
+    KT_MAY_WRITE_IDEMPOTENTLY = 1 << 12,
+
+    KT_MAY_MANAGE = KT_MAY_CREATE | KT_MAY_ALTER | KT_MAY_DESCRIBE | KT_MAY_DESCRIBE_CONFIGS | KT_MAY_ALTER_CONFIGS,
+    KT_TOPIC_OPERATIONS = KT_MAY_MANAGE | KT_MAY_READ | KT_MAY_WRITE | KT_MAY_DELETE,
+    KT_CLUSTER_OPERATIONS = KT_MAY_MANAGE | KT_MAY_ACT_AS_BROKER | KT_MAY_WRITE_IDEMPOTENTLY
+};
