@@ -3,8 +3,6 @@
 
 #include "broker/random_id.h"
 
-
-
 typedef struct {
     char *path; /* absolute */
     char cluster_id[KT_ID_CHARS + 1];

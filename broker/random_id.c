@@ -12,7 +12,7 @@ kt_status kt_id_generate(uint8_t id[KT_ID_BYTES], kt_error *err)
 {
     if (getrandom(id, KT_ID_BYTES, 0) != KT_ID_BYTES)
         return kt_fail_errno(err, errno, "cannot get random bytes for an id");
-    id[0] &= 0x7f; /* so that its text cannot start with '-' and pass for a flag */
+    id[0] &= 0x7f;                 /* so that its text cannot start with '-' and pass for a flag */
     id[6] = (id[6] & 0x0f) | 0x40; /* a version 4 UUID, which is never one of the reserved ids */
     id[8] = (id[8] & 0x3f) | 0x80;
     return KT_OK;

@@ -6,9 +6,9 @@
 typedef struct kt_registration kt_registration;
 
 /*
- * Blocks until registered; call it once the listeners are bound, and only with zookeeper.connect
- * set. `ports` holds the bound port of each of the settings' listeners. Refuses an ensemble that
- * belongs to another cluster. `logger` must outlive the registration.
+ * Blocks for the first attempt. An ensemble that belongs to another cluster is refused; one that
+ * cannot be reached is only reported, and tried again. `ports` holds the bound port of each of the
+ * settings' listeners. `settings` and `logger` must outlive the registration.
  */
 kt_status kt_registration_start(const kt_broker_settings *settings, const int32_t *ports,
                                 const char *cluster_id, const kt_logger *logger,

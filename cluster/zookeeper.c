@@ -162,6 +162,12 @@ static kt_status await_session(kt_zookeeper *session, int timeout_ms, kt_error *
 kt_status kt_zookeeper_open(const char *connect, int timeout_ms, const kt_logger *logger,
                             kt_zookeeper **out, kt_error *err)
 {
+    return kt_zookeeper_open_lasting(connect, timeout_ms, timeout_ms, logger, out, err);
+}
+
+kt_status kt_zookeeper_open_lasting(const char *connect, int timeout_ms, int session_timeout_ms,
+                                    const kt_logger *logger, kt_zookeeper **out, kt_error *err)
+{
     *out = NULL;
     kt_zookeeper *session = calloc(1, sizeof *session);
     if (!session)
@@ -174,7 +180,7 @@ kt_status kt_zookeeper_open(const char *connect, int timeout_ms, const kt_logger
     kt_status status = session->connect ? write_connect_string(session, logger, &resolved, err)
                                         : kt_fail_nomem(err);
     if (status == KT_OK)
-        status = start(session, kt_buffer_text(&resolved), timeout_ms, err);
+        status = start(session, kt_buffer_text(&resolved), session_timeout_ms, err);
     if (status == KT_OK)
         status = await_session(session, timeout_ms, err);
     kt_buffer_free(&resolved);
@@ -185,6 +191,11 @@ kt_status kt_zookeeper_open(const char *connect, int timeout_ms, const kt_logger
     kt_log(logger, KT_LOG_DEBUG, "connected to ZooKeeper at %s", connect);
     *out = session;
     return KT_OK;
+}
+
+bool kt_zookeeper_is_connected(kt_zookeeper *session)
+{
+    return await_connection(session, 0);
 }
 
 void kt_zookeeper_close(kt_zookeeper *session)
@@ -204,16 +215,19 @@ const char *kt_zookeeper_address(const kt_zookeeper *session)
     return session->connect;
 }
 
-static kt_status read_failed(const kt_zookeeper *session, const char *path, int code, kt_error *err)
+static kt_status call_failed(const kt_zookeeper *session, const char *verb, const char *path,
+                             int code, kt_error *err)
 {
     kt_status status = KT_EUNREACHABLE;
     if (code == ZNONODE)
         status = KT_ENOTFOUND;
+    else if (code == ZNODEEXISTS)
+        status = KT_EEXIST;
     else if (code == ZNOAUTH)
         status = KT_EDENIED;
     else if (code == ZBADARGUMENTS)
         status = KT_EINVAL;
-    return kt_fail(err, status, "cannot read %s from ZooKeeper at %s: %s", path, session->connect,
+    return kt_fail(err, status, "cannot %s %s in ZooKeeper at %s: %s", verb, path, session->connect,
                    zerror(code));
 }
 
@@ -228,7 +242,7 @@ kt_status kt_zookeeper_get(kt_zookeeper *session, const char *path, kt_buffer *d
         struct Stat stat;
         int code = zoo_get(session->handle, path, 0, bytes, &len, &stat);
         if (code != ZOK)
-            return read_failed(session, path, code, err);
+            return call_failed(session, "read", path, code, err);
         if (stat.dataLength <= room) {
             data->len = len > 0 ? (size_t)len : 0;
             return KT_OK;
@@ -251,13 +265,35 @@ kt_status kt_zookeeper_children(kt_zookeeper *session, const char *path, kt_znod
     struct String_vector children = {0};
     int code = zoo_get_children(session->handle, path, 0, &children);
     if (code != ZOK)
-        return read_failed(session, path, code, err);
+        return call_failed(session, "read", path, code, err);
     /* The vector and its strings come from malloc, so they can be adopted. */
     out->names = children.data;
     out->count = children.count > 0 ? (size_t)children.count : 0;
     if (out->count)
         qsort(out->names, out->count, sizeof *out->names, compare_names);
     return KT_OK;
+}
+
+kt_status kt_zookeeper_create(kt_zookeeper *session, const char *path, const char *data,
+                              bool ephemeral, kt_error *err)
+{
+    /* If a parent cannot be made, the last call says so. */
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        char *parent = strndup(path, (size_t)(slash - path));
+        if (!parent)
+            return kt_fail_nomem(err);
+        (void)zoo_create(session->handle, parent, NULL, -1, &ZOO_OPEN_ACL_UNSAFE, 0, NULL, 0);
+        free(parent);
+    }
+    int code = zoo_create(session->handle, path, data, (int)strlen(data), &ZOO_OPEN_ACL_UNSAFE,
+                          ephemeral ? ZOO_EPHEMERAL : 0, NULL, 0);
+    return code == ZOK ? KT_OK : call_failed(session, "create", path, code, err);
+}
+
+kt_status kt_zookeeper_remove(kt_zookeeper *session, const char *path, kt_error *err)
+{
+    int code = zoo_delete(session->handle, path, -1);
+    return code == ZOK || code == ZNONODE ? KT_OK : call_failed(session, "remove", path, code, err);
 }
 
 bool kt_znode_names_contain(const kt_znode_names *names, const char *name)

@@ -23,6 +23,12 @@ typedef struct {
 kt_status kt_zookeeper_open(const char *connect, int timeout_ms, const kt_logger *logger,
                             kt_zookeeper **out, kt_error *err);
 
+/* The same for a session that may outlast a longer silence than this call waits for. */
+kt_status kt_zookeeper_open_lasting(const char *connect, int timeout_ms, int session_timeout_ms,
+                                    const kt_logger *logger, kt_zookeeper **out, kt_error *err);
+
+bool kt_zookeeper_is_connected(kt_zookeeper *session);
+
 /* Accepts NULL. */
 void kt_zookeeper_close(kt_zookeeper *session);
 
@@ -35,6 +41,13 @@ kt_status kt_zookeeper_get(kt_zookeeper *session, const char *path, kt_buffer *d
 /* The children's names, sorted. KT_ENOTFOUND if there is no node. */
 kt_status kt_zookeeper_children(kt_zookeeper *session, const char *path, kt_znode_names *out,
                                 kt_error *err);
+
+/* Creates missing parents too. An ephemeral node ends with the session. KT_EEXIST if it exists. */
+kt_status kt_zookeeper_create(kt_zookeeper *session, const char *path, const char *data,
+                              bool ephemeral, kt_error *err);
+
+/* A missing node is no error. */
+kt_status kt_zookeeper_remove(kt_zookeeper *session, const char *path, kt_error *err);
 
 bool kt_znode_names_contain(const kt_znode_names *names, const char *name);
 void kt_znode_names_clear(kt_znode_names *names);

@@ -10,16 +10,18 @@ static const char *key_of(kt_request *request, size_t index)
     return kt_alter_key(request, resource->resource_type, resource->resource_name);
 }
 
-static bool read_overrides(kt_request *request, const kt_alter_configs_request_resource *resource, kt_overrides *overrides, kt_outcome outcome)
+static bool read_overrides(kt_request *request, const kt_alter_configs_request_resource *resource,
+                           kt_overrides *overrides, kt_verdict verdict)
 {
     bool seen[KT_TOPIC_PROP_COUNT] = {0};
     for (size_t i = 0; i < resource->configs.count; i++) {
         const kt_alter_configs_request_config *config = &resource->configs.items[i];
         size_t index;
-        if (!kt_alter_find(request, config->name, seen, &index, outcome))
+        if (!kt_alter_find(request, config->name, seen, &index, verdict))
             return false;
         if (!config->value)
-            return kt_refuse(request, outcome, KT_ERR_INVALID_REQUEST, "Null value not supported for : %s", config->name);
+            return kt_refuse(request, verdict, KT_ERR_INVALID_REQUEST,
+                             "Null value not supported for : %s", config->name);
         overrides->values[index] = kt_span_of(config->value);
     }
     return true;
@@ -37,11 +39,12 @@ static void plan(kt_request *request)
         kt_alter_configs_response_resource *result = &response->responses.items[i];
         result->resource_type = resource->resource_type;
         result->resource_name = resource->resource_name;
-        kt_outcome outcome = KT_OUTCOME(result);
-        kt_topic *topic = kt_alter_target(request, resource->resource_type, resource->resource_name, repeats[i], outcome);
+        kt_verdict verdict = KT_VERDICT(result);
+        kt_topic *topic = kt_alter_target(request, resource->resource_type, resource->resource_name,
+                                          repeats[i], verdict);
         kt_overrides overrides = {0};
-        if (topic && read_overrides(request, resource, &overrides, outcome))
-            kt_alter_finish(request, topic, &overrides, body->validate_only, outcome);
+        if (topic && read_overrides(request, resource, &overrides, verdict))
+            kt_alter_finish(request, topic, &overrides, body->validate_only, verdict);
     }
 }
 

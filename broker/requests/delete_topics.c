@@ -22,7 +22,8 @@ static kt_delete_topics_request_topic asked_at(const kt_request *request, size_t
 static kt_topic *find(const kt_request *request, const kt_delete_topics_request_topic *asked)
 {
     const kt_catalog *catalog = request->broker->catalog;
-    return asked->name ? kt_catalog_find(catalog, kt_span_of(asked->name)) : kt_catalog_find_id(catalog, asked->topic_id.bytes);
+    return asked->name ? kt_catalog_find(catalog, kt_span_of(asked->name))
+                       : kt_catalog_find_id(catalog, asked->topic_id.bytes);
 }
 
 /* By the topic's name, so that naming it once and giving its id once counts as twice. */
@@ -33,24 +34,30 @@ static const char *name_of(kt_request *request, size_t index)
     return topic ? topic->name : asked.name;
 }
 
-static void delete_one(kt_request *request, const kt_delete_topics_request_topic *asked, kt_occurrence occurrence, kt_delete_topics_response_topic *result)
+static void delete_one(kt_request *request, const kt_delete_topics_request_topic *asked,
+                       kt_occurrence occurrence, kt_delete_topics_response_topic *result)
 {
-    kt_outcome outcome = KT_OUTCOME(result);
+    kt_verdict verdict = KT_VERDICT(result);
     kt_topic *topic = find(request, asked);
     result->name = asked->name;
     result->topic_id = asked->topic_id;
     if (!request->broker->settings->delete_topic_enable) {
-        kt_refuse(request, outcome, request->version < 3 ? KT_ERR_INVALID_REQUEST : KT_ERR_TOPIC_DELETION_DISABLED, "Topic deletion is disabled by delete.topic.enable=false.");
+        kt_refuse(request, verdict,
+                  request->version < 3 ? KT_ERR_INVALID_REQUEST : KT_ERR_TOPIC_DELETION_DISABLED,
+                  "Topic deletion is disabled by delete.topic.enable=false.");
     } else if ((asked->name != NULL) == has_id(asked)) {
-        kt_refuse(request, outcome, KT_ERR_INVALID_REQUEST, "%s", asked->name ? "You may not specify both topic name and topic id." : "Neither topic name nor id were specified.");
+        kt_refuse(request, verdict, KT_ERR_INVALID_REQUEST, "%s",
+                  asked->name ? "You may not specify both topic name and topic id."
+                              : "Neither topic name nor id were specified.");
     } else if (occurrence != KT_ONLY) {
-        kt_refuse(request, outcome, KT_ERR_INVALID_REQUEST, "Duplicate topic name.");
+        kt_refuse(request, verdict, KT_ERR_INVALID_REQUEST, "Duplicate topic name.");
     } else if (!topic) {
-        result->error_code = asked->name ? KT_ERR_UNKNOWN_TOPIC_OR_PARTITION : KT_ERR_UNKNOWN_TOPIC_ID;
+        result->error_code =
+            asked->name ? KT_ERR_UNKNOWN_TOPIC_OR_PARTITION : KT_ERR_UNKNOWN_TOPIC_ID;
     } else {
         result->name = kt_arena_strdup(request->arena, topic->name);
         memcpy(result->topic_id.bytes, topic->id, sizeof topic->id);
-        kt_stage_delete(request, topic, outcome);
+        kt_stage_delete(request, topic, verdict);
     }
 }
 
@@ -66,7 +73,8 @@ static void plan(kt_request *request)
     for (size_t i = 0; i < count; i++) {
         kt_delete_topics_request_topic asked = asked_at(request, i);
         if (repeats[i] != KT_REPEAT)
-            delete_one(request, &asked, repeats[i], &response->responses.items[response->responses.count++]);
+            delete_one(request, &asked, repeats[i],
+                       &response->responses.items[response->responses.count++]);
     }
 }
 

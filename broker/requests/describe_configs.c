@@ -25,11 +25,13 @@ static bool is_wanted(const listing *list, const char *name)
     return count == 0;
 }
 
-static void add(const listing *list, const char *name, kt_value_type type, const kt_config_view *view)
+static void add(const listing *list, const char *name, kt_value_type type,
+                const kt_config_view *view)
 {
     const kt_describe_configs_request *body = list->request->body;
     kt_arena *arena = list->request->arena;
-    kt_describe_configs_response_config *config = is_wanted(list, name) ? kt_items_add(arena, &list->result->configs) : NULL;
+    kt_describe_configs_response_config *config =
+        is_wanted(list, name) ? kt_items_add(arena, &list->result->configs) : NULL;
     if (!config)
         return;
     config->name = name;
@@ -38,8 +40,10 @@ static void add(const listing *list, const char *name, kt_value_type type, const
     config->config_source = view->source;
     config->config_type = (int8_t)type;
     config->documentation = NULL;
-    if (body->include_synonyms && view->synonym_count && kt_items_alloc(arena, &config->synonyms, view->synonym_count))
-        memcpy(config->synonyms.items, view->synonyms, view->synonym_count * sizeof *view->synonyms);
+    if (body->include_synonyms && view->synonym_count &&
+        kt_items_alloc(arena, &config->synonyms, view->synonym_count))
+        memcpy(config->synonyms.items, view->synonyms,
+               view->synonym_count * sizeof *view->synonyms);
 }
 
 static void describe_topic(const listing *list)
@@ -49,7 +53,8 @@ static void describe_topic(const listing *list)
     const kt_topic *topic = kt_catalog_find(request->broker->catalog, kt_span_of(name));
     kt_error why;
     if (kt_topic_name_check(name, &why) != KT_OK) {
-        kt_refuse(request, KT_OUTCOME(list->result), KT_ERR_INVALID_TOPIC_EXCEPTION, "Topic name is invalid: %s", why.message);
+        kt_refuse(request, KT_VERDICT(list->result), KT_ERR_INVALID_TOPIC_EXCEPTION,
+                  "Topic name is invalid: %s", why.message);
         return;
     }
     if (!topic) {
@@ -59,7 +64,8 @@ static void describe_topic(const listing *list)
     kt_overrides overrides;
     (void)kt_overrides_parse(kt_span_of(topic->overrides), &overrides, NULL);
     /* Room for all at once, as growing would leave the smaller arrays behind in the arena. */
-    kt_items_alloc(request->arena, &list->result->configs, list->asked->configuration_keys.count ? 0 : KT_TOPIC_PROP_COUNT);
+    kt_items_alloc(request->arena, &list->result->configs,
+                   list->asked->configuration_keys.count ? 0 : KT_TOPIC_PROP_COUNT);
     list->result->configs.count = 0;
     for (size_t i = 0; i < KT_TOPIC_PROP_COUNT; i++) {
         kt_config_view view = kt_view_topic_config(request, i, &overrides, &topic->settings);
@@ -67,14 +73,18 @@ static void describe_topic(const listing *list)
     }
 }
 
-static void add_setting(const listing *list, const char *name, kt_value_type type, const char *fallback)
+static void add_setting(const listing *list, const char *name, kt_value_type type,
+                        const char *fallback)
 {
     const char *given = kt_view_given(list->request, name);
-    kt_config_view view = {.value = given ? given : fallback, .source = given ? KT_SOURCE_STATIC_BROKER : KT_SOURCE_DEFAULT};
+    kt_config_view view = {.value = given ? given : fallback,
+                           .source = given ? KT_SOURCE_STATIC_BROKER : KT_SOURCE_DEFAULT};
     if (given)
-        view.synonyms[view.synonym_count++] = (kt_describe_configs_response_synonym){name, given, KT_SOURCE_STATIC_BROKER};
+        view.synonyms[view.synonym_count++] =
+            (kt_describe_configs_response_synonym){name, given, KT_SOURCE_STATIC_BROKER};
     if (fallback)
-        view.synonyms[view.synonym_count++] = (kt_describe_configs_response_synonym){name, fallback, KT_SOURCE_DEFAULT};
+        view.synonyms[view.synonym_count++] =
+            (kt_describe_configs_response_synonym){name, fallback, KT_SOURCE_DEFAULT};
     add(list, name, type, &view);
 }
 
@@ -107,7 +117,9 @@ static void describe_broker(const listing *list)
     if (!*name) /* the dynamic defaults of all brokers, of which there are none */
         return;
     if (!kt_parse_int(kt_span_of(name), id, id, &id)) {
-        kt_refuse(list->request, KT_OUTCOME(list->result), KT_ERR_INVALID_REQUEST, "Unexpected broker id, expected %" PRId64 " or empty string, but received %s", broker->settings->node_id, KT_SHOW(name));
+        kt_refuse(list->request, KT_VERDICT(list->result), KT_ERR_INVALID_REQUEST,
+                  "Unexpected broker id, expected %" PRId64 " or empty string, but received %s",
+                  broker->settings->node_id, KT_SHOW(name));
         return;
     }
     add_setting(list, "listeners", KT_VALUE_LIST, KT_DEFAULT_LISTENERS);
@@ -134,7 +146,8 @@ void kt_handle_describe_configs(kt_request *request)
         list.result->resource_name = list.asked->resource_name;
         if (request->arena->size > KT_CONFIG_ANSWER_MAX_BYTES) {
             list.result->error_code = KT_ERR_POLICY_VIOLATION;
-            list.result->error_message = "The answer is too large; ask for fewer resources at once.";
+            list.result->error_message =
+                "The answer is too large; ask for fewer resources at once.";
         } else if (list.asked->resource_type == KT_RESOURCE_TOPIC) {
             describe_topic(&list);
         } else if (list.asked->resource_type == KT_RESOURCE_BROKER) {

@@ -8,7 +8,8 @@
 #include <sys/statvfs.h>
 
 /* `indexes` is NULL for every partition. Like Kafka, it leaves out those that do not exist. */
-static void describe_topic(kt_request *request, const kt_topic *topic, const int32_t *indexes, size_t count, kt_describe_log_dirs_response_dir *dir)
+static void describe_topic(kt_request *request, const kt_topic *topic, const int32_t *indexes,
+                           size_t count, kt_describe_log_dirs_response_dir *dir)
 {
     kt_describe_log_dirs_response_topic *result = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -16,7 +17,8 @@ static void describe_topic(kt_request *request, const kt_topic *topic, const int
         if (index < 0 || index >= topic->partition_count)
             continue;
         result = result ? result : kt_items_add(request->arena, &dir->topics);
-        kt_describe_log_dirs_response_partition *partition = result ? kt_items_add(request->arena, &result->partitions) : NULL;
+        kt_describe_log_dirs_response_partition *partition =
+            result ? kt_items_add(request->arena, &result->partitions) : NULL;
         if (!partition)
             return;
         result->name = topic->name;

@@ -5,7 +5,12 @@
 
 #include <string.h>
 
-enum { SET, DELETE, APPEND, SUBTRACT };
+enum {
+    SET,
+    DELETE,
+    APPEND,
+    SUBTRACT
+};
 
 typedef kt_incremental_alter_configs_request_resource resource;
 typedef kt_incremental_alter_configs_request_config operation;
@@ -48,30 +53,37 @@ static const char *edit_list(kt_request *request, const char *current, const ope
     return text;
 }
 
-static bool apply(kt_request *request, const kt_topic *topic, const operation *change, size_t index, kt_overrides *overrides, kt_outcome outcome)
+static bool apply(kt_request *request, const kt_topic *topic, const operation *change, size_t index,
+                  kt_overrides *overrides, kt_verdict verdict)
 {
     int8_t kind = change->config_operation;
     if (kind < SET || kind > SUBTRACT)
-        return kt_refuse(request, outcome, KT_ERR_INVALID_REQUEST, "Unknown operation %d on %s", kind, change->name);
+        return kt_refuse(request, verdict, KT_ERR_INVALID_REQUEST, "Unknown operation %d on %s",
+                         kind, change->name);
     if (kind == DELETE) {
         overrides->values[index] = (kt_span){0};
         return true;
     }
     const char *value = change->value;
     if (!value)
-        return kt_refuse(request, outcome, KT_ERR_INVALID_REQUEST, "Null value not supported for : %s", change->name);
+        return kt_refuse(request, verdict, KT_ERR_INVALID_REQUEST,
+                         "Null value not supported for : %s", change->name);
     if (kind != SET) {
         if (kt_topic_props[index].type != KT_VALUE_LIST)
-            return kt_refuse(request, outcome, KT_ERR_INVALID_CONFIG, "Can't %s to key %s because its type is not LIST.", kind == APPEND ? "APPEND" : "SUBTRACT", change->name);
-        value = edit_list(request, kt_view_topic_config(request, index, overrides, &topic->settings).value, change);
+            return kt_refuse(request, verdict, KT_ERR_INVALID_CONFIG,
+                             "Can't %s to key %s because its type is not LIST.",
+                             kind == APPEND ? "APPEND" : "SUBTRACT", change->name);
+        value = edit_list(request,
+                          kt_view_topic_config(request, index, overrides, &topic->settings).value,
+                          change);
         if (!value)
-            return kt_refuse(request, outcome, KT_ERR_UNKNOWN_SERVER_ERROR, "Out of memory");
+            return kt_refuse(request, verdict, KT_ERR_UNKNOWN_SERVER_ERROR, "Out of memory");
     }
     overrides->values[index] = kt_span_of(value);
     return true;
 }
 
-static void alter(kt_request *request, kt_topic *topic, const resource *asked, kt_outcome outcome)
+static void alter(kt_request *request, kt_topic *topic, const resource *asked, kt_verdict verdict)
 {
     const kt_incremental_alter_configs_request *body = request->body;
     kt_overrides overrides;
@@ -80,10 +92,11 @@ static void alter(kt_request *request, kt_topic *topic, const resource *asked, k
     for (size_t i = 0; i < asked->configs.count; i++) {
         const operation *change = &asked->configs.items[i];
         size_t index;
-        if (!kt_alter_find(request, change->name, seen, &index, outcome) || !apply(request, topic, change, index, &overrides, outcome))
+        if (!kt_alter_find(request, change->name, seen, &index, verdict) ||
+            !apply(request, topic, change, index, &overrides, verdict))
             return;
     }
-    kt_alter_finish(request, topic, &overrides, body->validate_only, outcome);
+    kt_alter_finish(request, topic, &overrides, body->validate_only, verdict);
 }
 
 static void plan(kt_request *request)
@@ -98,9 +111,10 @@ static void plan(kt_request *request)
         kt_incremental_alter_configs_response_resource *result = &response->responses.items[i];
         result->resource_type = asked->resource_type;
         result->resource_name = asked->resource_name;
-        kt_topic *topic = kt_alter_target(request, asked->resource_type, asked->resource_name, repeats[i], KT_OUTCOME(result));
+        kt_topic *topic = kt_alter_target(request, asked->resource_type, asked->resource_name,
+                                          repeats[i], KT_VERDICT(result));
         if (topic)
-            alter(request, topic, asked, KT_OUTCOME(result));
+            alter(request, topic, asked, KT_VERDICT(result));
     }
 }
 

@@ -17,7 +17,8 @@ static bool is_by_id(const kt_metadata_request_topic *asked)
 static const kt_topic *find(const kt_request *request, const kt_metadata_request_topic *asked)
 {
     const kt_catalog *catalog = request->broker->catalog;
-    return is_by_id(asked) ? kt_catalog_find_id(catalog, asked->topic_id.bytes) : kt_catalog_find(catalog, kt_span_of(asked->name));
+    return is_by_id(asked) ? kt_catalog_find_id(catalog, asked->topic_id.bytes)
+                           : kt_catalog_find(catalog, kt_span_of(asked->name));
 }
 
 static const char *name_of(kt_request *request, size_t index)
@@ -30,7 +31,8 @@ static const char *name_of(kt_request *request, size_t index)
     return topic ? topic->name : NULL;
 }
 
-static void describe_topic(kt_request *request, const kt_topic *topic, kt_metadata_response_topic *result)
+static void describe_topic(kt_request *request, const kt_topic *topic,
+                           kt_metadata_response_topic *result)
 {
     kt_metadata_response *response = request->response;
     int32_t *node_id = &response->controller_id;
@@ -58,7 +60,9 @@ static void describe_cluster(kt_request *request)
     if (body->include_cluster_authorized_operations)
         response->cluster_authorized_operations = KT_CLUSTER_OPERATIONS;
     if (kt_items_alloc(request->arena, &response->brokers, 1))
-        response->brokers.items[0] = (kt_metadata_response_broker){response->controller_id, request->advertised_host, request->advertised_port, broker->settings->rack};
+        response->brokers.items[0] =
+            (kt_metadata_response_broker){response->controller_id, request->advertised_host,
+                                          request->advertised_port, broker->settings->rack};
 }
 
 static void reply(kt_request *request)
@@ -110,7 +114,8 @@ static void answer_asked(kt_request *request)
     kt_metadata_response *response = request->response;
     for (size_t i = 0; i < response->topics.count; i++) {
         kt_metadata_response_topic *result = &response->topics.items[i];
-        const kt_topic *topic = find(request, &(kt_metadata_request_topic){result->topic_id, result->name});
+        const kt_topic *topic =
+            find(request, &(kt_metadata_request_topic){result->topic_id, result->name});
         if (topic)
             describe_topic(request, topic, result);
     }
@@ -119,7 +124,8 @@ static void answer_asked(kt_request *request)
 
 static bool is_missing(const kt_request *request, const kt_metadata_response_topic *result)
 {
-    return result->error_code == KT_ERR_UNKNOWN_TOPIC_OR_PARTITION && !kt_is_reserved_name(result->name) &&
+    return result->error_code == KT_ERR_UNKNOWN_TOPIC_OR_PARTITION &&
+           !kt_is_reserved_name(result->name) &&
            !kt_catalog_find(request->broker->catalog, kt_span_of(result->name));
 }
 
@@ -132,14 +138,15 @@ static void create_missing(kt_request *request)
     const char **reason = kt_arena_alloc(request->arena, 1, sizeof *reason);
     for (size_t i = 0; reason && i < response->topics.count; i++) {
         kt_metadata_response_topic *result = &response->topics.items[i];
-        kt_outcome outcome = {&result->error_code, reason};
-        if (is_missing(request, result) && kt_check_new_name(request, result->name, outcome) &&
-            kt_check_replication_factor(request, settings->default_replication_factor, outcome) &&
-            kt_check_partition_limits(request, 0, partitions, outcome))
-            kt_stage_create(request, result->name, partitions, &(kt_overrides){0}, outcome);
+        kt_verdict verdict = {&result->error_code, reason};
+        if (is_missing(request, result) && kt_check_new_name(request, result->name, verdict) &&
+            kt_check_replication_factor(request, settings->default_replication_factor, verdict) &&
+            kt_check_partition_limits(request, 0, partitions, verdict))
+            kt_stage_create(request, result->name, partitions, &(kt_overrides){0}, verdict);
     }
     if (reason && *reason)
-        kt_log(request->broker->logger, KT_LOG_WARNING, "a topic was not created on first use: %s", *reason);
+        kt_log(request->broker->logger, KT_LOG_WARNING, "a topic was not created on first use: %s",
+               *reason);
 }
 
 static bool needs_creation(const kt_request *request)

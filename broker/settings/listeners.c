@@ -26,7 +26,8 @@ static bool copy_word(char *to, size_t size, kt_span text, const char *punctuati
     return true;
 }
 
-static kt_status parse_endpoint(const kt_config_entry *entry, kt_span text, endpoint *out, kt_error *err)
+static kt_status parse_endpoint(const kt_config_entry *entry, kt_span text, endpoint *out,
+                                kt_error *err)
 {
     const char *end = text.at + text.len;
     const char *scheme_end = memmem(text.at, text.len, "://", 3);
@@ -46,7 +47,9 @@ static kt_status parse_endpoint(const kt_config_entry *entry, kt_span text, endp
             return KT_OK;
         }
     }
-    return kt_entry_fail(err, entry, "'%s' is not a listener; write NAME://host:port, as in " KT_DEFAULT_LISTENERS, kt_show(text).text);
+    return kt_entry_fail(
+        err, entry, "'%s' is not a listener; write NAME://host:port, as in " KT_DEFAULT_LISTENERS,
+        kt_show(text).text);
 }
 
 /* A comment follows a blank, which tells it from the "//" in a listener. */
@@ -54,7 +57,8 @@ static kt_span list_in(const kt_config_entry *entry, const kt_logger *logger)
 {
     const char *text = entry->value;
     for (size_t i = 1; text[0] && text[i]; i++) {
-        if (isblank((unsigned char)text[i - 1]) && (text[i] == '#' || kt_starts_with(text + i, "//"))) {
+        if (isblank((unsigned char)text[i - 1]) &&
+            (text[i] == '#' || kt_starts_with(text + i, "//"))) {
             kt_prop_warn_comment(entry, logger);
             return (kt_span){text, i};
         }
@@ -78,7 +82,8 @@ static bool is_controller(const kt_config *config, const char *name)
     return false;
 }
 
-static kt_status check_plaintext(const kt_config *config, const kt_config_entry *entry, const char *name, kt_error *err)
+static kt_status check_plaintext(const kt_config *config, const kt_config_entry *entry,
+                                 const char *name, kt_error *err)
 {
     kt_span protocol = kt_span_of(name);
     kt_span rest = list_named(config, "listener.security.protocol.map");
@@ -88,9 +93,16 @@ static kt_status check_plaintext(const kt_config *config, const kt_config_entry 
     }
     if (kt_span_is_nocase(protocol, "PLAINTEXT"))
         return KT_OK;
-    if (kt_span_is_nocase(protocol, "SSL") || kt_span_is_nocase(protocol, "SASL_SSL") || kt_span_is_nocase(protocol, "SASL_PLAINTEXT"))
-        return kt_entry_fail(err, entry, "listener %s asks for %.*s, and kt-broker has no TLS or SASL; make it PLAINTEXT to run without, or use Apache Kafka", name, KT_SPAN_ARGS(protocol));
-    return kt_entry_fail(err, entry, "listener %s has no known security protocol; add %s:PLAINTEXT to listener.security.protocol.map", name, name);
+    if (kt_span_is_nocase(protocol, "SSL") || kt_span_is_nocase(protocol, "SASL_SSL") ||
+        kt_span_is_nocase(protocol, "SASL_PLAINTEXT"))
+        return kt_entry_fail(err, entry,
+                             "listener %s asks for %.*s, and kt-broker has no TLS or SASL; make it "
+                             "PLAINTEXT to run without, or use Apache Kafka",
+                             name, KT_SPAN_ARGS(protocol));
+    return kt_entry_fail(err, entry,
+                         "listener %s has no known security protocol; add %s:PLAINTEXT to "
+                         "listener.security.protocol.map",
+                         name, name);
 }
 
 static kt_listener_settings *find(kt_broker_settings *settings, const char *name)
@@ -102,16 +114,22 @@ static kt_listener_settings *find(kt_broker_settings *settings, const char *name
     return NULL;
 }
 
-typedef kt_status endpoint_fn(const kt_config *config, const kt_config_entry *entry, const endpoint *at, kt_broker_settings *settings, kt_error *err);
+typedef kt_status endpoint_fn(const kt_config *config, const kt_config_entry *entry,
+                              const endpoint *at, kt_broker_settings *settings, kt_error *err);
 
-static kt_status add_listener(const kt_config *config, const kt_config_entry *entry, const endpoint *at, kt_broker_settings *settings, kt_error *err)
+static kt_status add_listener(const kt_config *config, const kt_config_entry *entry,
+                              const endpoint *at, kt_broker_settings *settings, kt_error *err)
 {
     if (find(settings, at->name))
-        return kt_entry_fail(err, entry, "two listeners are named %s; give each its own name", at->name);
+        return kt_entry_fail(err, entry, "two listeners are named %s; give each its own name",
+                             at->name);
     if (settings->listener_count == KT_MAX_LISTENERS)
         return kt_entry_fail(err, entry, "there are more than %d listeners", KT_MAX_LISTENERS);
     if (!at->host[0])
-        kt_log(kt_config_logger(config), KT_LOG_INFO, "listener %s names no address, so only this machine can connect; write %s://0.0.0.0:%d to let others in", at->name, at->name, at->port);
+        kt_log(kt_config_logger(config), KT_LOG_INFO,
+               "listener %s names no address, so only this machine can connect; write "
+               "%s://0.0.0.0:%d to let others in",
+               at->name, at->name, at->port);
 
     kt_listener_settings *listener = &settings->listeners[settings->listener_count++];
     snprintf(listener->name, sizeof listener->name, "%s", at->name);
@@ -120,22 +138,30 @@ static kt_status add_listener(const kt_config *config, const kt_config_entry *en
     return KT_OK;
 }
 
-static kt_status advertise(const kt_config *config, const kt_config_entry *entry, const endpoint *at, kt_broker_settings *settings, kt_error *err)
+static kt_status advertise(const kt_config *config, const kt_config_entry *entry,
+                           const endpoint *at, kt_broker_settings *settings, kt_error *err)
 {
     kt_listener_settings *listener = find(settings, at->name);
     if (!listener)
-        return kt_entry_fail(err, entry, "there is no listener named %s; add it to listeners", at->name);
+        return kt_entry_fail(err, entry, "there is no listener named %s; add it to listeners",
+                             at->name);
     if (strcmp(at->host, "0.0.0.0") == 0 || strcmp(at->host, "::") == 0)
-        return kt_entry_fail(err, entry, "clients cannot connect to %s; write a name or address by which they reach this machine", at->host);
+        return kt_entry_fail(err, entry,
+                             "clients cannot connect to %s; write a name or address by which they "
+                             "reach this machine",
+                             at->host);
     snprintf(listener->advertised_host, sizeof listener->advertised_host, "%s", at->host);
     if (listener->port == 0 && at->port != 0)
-        kt_entry_warn(kt_config_logger(config), entry, "listener %s picks a free port, so that port is advertised instead of %d", at->name, at->port);
+        kt_entry_warn(kt_config_logger(config), entry,
+                      "listener %s picks a free port, so that port is advertised instead of %d",
+                      at->name, at->port);
     else
         listener->advertised_port = at->port;
     return KT_OK;
 }
 
-static kt_status each_endpoint(const kt_config *config, const kt_config_entry *entry, endpoint_fn *take, kt_broker_settings *settings, kt_error *err)
+static kt_status each_endpoint(const kt_config *config, const kt_config_entry *entry,
+                               endpoint_fn *take, kt_broker_settings *settings, kt_error *err)
 {
     kt_span rest = list_in(entry, kt_config_logger(config));
     kt_status status = KT_OK;
@@ -151,14 +177,16 @@ static kt_status each_endpoint(const kt_config *config, const kt_config_entry *e
     return status;
 }
 
-kt_status kt_settings_read_listeners(const kt_config *config, kt_broker_settings *settings, kt_error *err)
+kt_status kt_settings_read_listeners(const kt_config *config, kt_broker_settings *settings,
+                                     kt_error *err)
 {
     kt_config_entry entry;
     if (!kt_config_find(config, "listeners", &entry))
         entry = (kt_config_entry){.name = "listeners", .value = KT_DEFAULT_LISTENERS};
     kt_status status = each_endpoint(config, &entry, add_listener, settings, err);
     if (status == KT_OK && !settings->listener_count)
-        return kt_entry_fail(err, &entry, "there is no listener for clients; add one such as " KT_DEFAULT_LISTENERS);
+        return kt_entry_fail(
+            err, &entry, "there is no listener for clients; add one such as " KT_DEFAULT_LISTENERS);
     if (status == KT_OK && kt_config_find(config, "advertised.listeners", &entry))
         status = each_endpoint(config, &entry, advertise, settings, err);
     return status;

@@ -6,10 +6,18 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LINE_BYTES = 700 }; /* of names in one log line */
+enum {
+    LINE_BYTES = 700
+}; /* of names in one log line */
 
 /* Beside kt_broker_props and the topic configs' synonyms. */
-static const char *const other_names[] = {"listeners", "advertised.listeners", "listener.security.protocol.map", "controller.listener.names", "log.dirs", "log.dir", NULL};
+static const char *const other_names[] = {"listeners",
+                                          "advertised.listeners",
+                                          "listener.security.protocol.map",
+                                          "controller.listener.names",
+                                          "log.dirs",
+                                          "log.dir",
+                                          NULL};
 
 /* Names that people write, and that spelling alone would not lead to the right one. */
 static const struct {
@@ -26,8 +34,19 @@ static const struct {
 };
 
 /* A property with one of these words in its name is about security. */
-static const char *const security_words[] = {"ssl", "tls", "sasl", "jaas", "acl", "acls", "security", "authorizer", "principal", "delegation", "keystore", "truststore", "reauth", NULL};
-static const char *const security_names[] = {"authorizer.class.name", "super.users", "create.topic.policy.class.name", "alter.config.policy.class.name", "ssl.client.auth", "ssl.keystore.location", "sasl.enabled.mechanisms", "security.inter.broker.protocol", "listener.security.protocol.map", NULL};
+static const char *const security_words[] = {
+    "ssl",        "tls",       "sasl",       "jaas",     "acl",        "acls",   "security",
+    "authorizer", "principal", "delegation", "keystore", "truststore", "reauth", NULL};
+static const char *const security_names[] = {"authorizer.class.name",
+                                             "super.users",
+                                             "create.topic.policy.class.name",
+                                             "alter.config.policy.class.name",
+                                             "ssl.client.auth",
+                                             "ssl.keystore.location",
+                                             "sasl.enabled.mechanisms",
+                                             "security.inter.broker.protocol",
+                                             "listener.security.protocol.map",
+                                             NULL};
 
 /* The values with which a security setting asks for none. */
 static const struct {
@@ -64,7 +83,8 @@ static const kt_topic_prop *defaulted_by(const char *name)
 static bool has_effect(const char *name)
 {
     const kt_topic_prop *prop = defaulted_by(name);
-    return (prop && !prop->inert) || kt_props_find(kt_broker_props, name) || is_among(name, other_names);
+    return (prop && !prop->inert) || kt_props_find(kt_broker_props, name) ||
+           is_among(name, other_names);
 }
 
 static bool is_inert(const char *name)
@@ -99,7 +119,8 @@ static bool asks_for_security(const kt_config_entry *entry)
             return !kt_span_is_nocase(value, harmless[i].value);
     }
     /* A misspelt one still shows what its author wanted. */
-    return has_security_word(entry->name) || (!is_inert(entry->name) && kt_suggest(entry->name, security_names));
+    return has_security_word(entry->name) ||
+           (!is_inert(entry->name) && kt_suggest(entry->name, security_names));
 }
 
 static const char *likely_name(const char *name)
@@ -126,7 +147,8 @@ static const char *likely_name(const char *name)
 }
 
 /* Kafka starts with unknown names, so a file that serves it must serve here. Ours are strict. */
-static kt_status report_unknown(const kt_config_entry *entry, const kt_logger *logger, kt_error *err)
+static kt_status report_unknown(const kt_config_entry *entry, const kt_logger *logger,
+                                kt_error *err)
 {
     char hint[128] = "";
     const char *likely = likely_name(entry->name);
@@ -134,14 +156,16 @@ static kt_status report_unknown(const kt_config_entry *entry, const kt_logger *l
         snprintf(hint, sizeof hint, "; did you mean %s?", likely);
     if (kt_starts_with(entry->name, "kt."))
         return kt_entry_fail(err, entry, "kt-broker has no such setting%s", hint);
-    kt_entry_warn(logger, entry, "ignored, as neither kt-broker nor Kafka has such a setting%s", hint);
+    kt_entry_warn(logger, entry, "ignored, as neither kt-broker nor Kafka has such a setting%s",
+                  hint);
     return KT_OK;
 }
 
 static void flush_inert(kt_buffer *names, const kt_logger *logger)
 {
     if (names->len)
-        kt_log(logger, KT_LOG_INFO, "these settings have no effect in kt-broker: %s", kt_buffer_text(names));
+        kt_log(logger, KT_LOG_INFO, "these settings have no effect in kt-broker: %s",
+               kt_buffer_text(names));
     kt_buffer_clear(names);
 }
 
@@ -155,7 +179,9 @@ kt_status kt_settings_review_names(const kt_config *config, kt_error *err)
         if (has_effect(entry.name))
             continue;
         if (asks_for_security(&entry))
-            status = kt_entry_fail(err, &entry, "this asks for security, and kt-broker has no TLS, SASL, ACLs or policies; remove it to run without, or use Apache Kafka");
+            status = kt_entry_fail(err, &entry,
+                                   "this asks for security, and kt-broker has no TLS, SASL, ACLs "
+                                   "or policies; remove it to run without, or use Apache Kafka");
         else if (is_inert(entry.name) || has_security_word(entry.name))
             kt_buffer_printf(&inert, "%s%s", inert.len ? ", " : "", KT_SHOW(entry.name));
         else

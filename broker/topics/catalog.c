@@ -35,13 +35,15 @@ void kt_topic_free(kt_topic *topic)
 
 kt_status kt_topic_grow(kt_catalog *catalog, kt_topic *topic, int32_t count, kt_error *err)
 {
-    kt_partition **partitions = reallocarray(topic->partitions, (size_t)count, sizeof(kt_partition *));
+    kt_partition **partitions =
+        reallocarray(topic->partitions, (size_t)count, sizeof(kt_partition *));
     if (!partitions)
         return kt_fail_nomem(err);
     topic->partitions = partitions;
     while (topic->partition_count < count) {
         int32_t index = topic->partition_count;
-        kt_status status = kt_partition_open(catalog->broker->partitions, topic->name, index, &topic->settings, &partitions[index], err);
+        kt_status status = kt_partition_open(catalog->broker->partitions, topic->name, index,
+                                             &topic->settings, &partitions[index], err);
         if (status != KT_OK)
             return status;
         topic->partition_count++;
@@ -50,7 +52,8 @@ kt_status kt_topic_grow(kt_catalog *catalog, kt_topic *topic, int32_t count, kt_
     return KT_OK;
 }
 
-void kt_catalog_partition_path(const kt_catalog *catalog, kt_span topic, int32_t index, char path[PATH_MAX])
+void kt_catalog_partition_path(const kt_catalog *catalog, kt_span topic, int32_t index,
+                               char path[PATH_MAX])
 {
     snprintf(path, PATH_MAX, "%s/%.*s-%d", catalog->folder, KT_SPAN_ARGS(topic), index);
 }
@@ -61,7 +64,8 @@ static int compare_alike(kt_span name, const char *other)
     for (size_t i = 0; i < name.len; i++) {
         if (!other[i])
             return 1;
-        int difference = (name.at[i] == '.' ? '_' : name.at[i]) - (other[i] == '.' ? '_' : other[i]);
+        int difference =
+            (name.at[i] == '.' ? '_' : name.at[i]) - (other[i] == '.' ? '_' : other[i]);
         if (difference)
             return difference;
     }
@@ -99,7 +103,8 @@ static int order_ids(const void *left, const void *right)
 bool kt_catalog_reserve(kt_catalog *catalog, size_t more)
 {
     size_t needed = catalog->count + more;
-    return kt_array_reserve(&catalog->by_name, &catalog->name_capacity, needed, sizeof(kt_topic *)) &&
+    return kt_array_reserve(&catalog->by_name, &catalog->name_capacity, needed,
+                            sizeof(kt_topic *)) &&
            kt_array_reserve(&catalog->by_id, &catalog->id_capacity, needed, sizeof(kt_topic *));
 }
 
@@ -112,7 +117,8 @@ void kt_catalog_reindex(kt_catalog *catalog)
     qsort(catalog->by_id, catalog->count, sizeof(kt_topic *), order_ids);
 }
 
-static kt_topic *search(const void *key, kt_topic *const *index, size_t count, int (*match)(const void *, const void *))
+static kt_topic *search(const void *key, kt_topic *const *index, size_t count,
+                        int (*match)(const void *, const void *))
 {
     kt_topic *const *found = count ? bsearch(key, index, count, sizeof(kt_topic *), match) : NULL;
     return found ? *found : NULL;
@@ -157,14 +163,16 @@ static void remove_folders(kt_catalog *catalog, const kt_catalog_line *line)
         kt_catalog_partition_path(catalog, line->name, i, path);
         kt_error why;
         if (kt_fs_remove_dir(catalog->fs, path, &why) != KT_OK)
-            kt_log(catalog->broker->logger, KT_LOG_WARNING, "a deleted topic's files remain: %s", why.message);
+            kt_log(catalog->broker->logger, KT_LOG_WARNING, "a deleted topic's files remain: %s",
+                   why.message);
     }
     catalog->folders_moved = true;
 }
 
 static kt_status load_topic(kt_catalog *catalog, const kt_catalog_line *line, kt_error *err)
 {
-    kt_topic *topic = kt_catalog_reserve(catalog, 1) ? kt_topic_new(line->name, line->id, line->overrides) : NULL;
+    kt_topic *topic =
+        kt_catalog_reserve(catalog, 1) ? kt_topic_new(line->name, line->id, line->overrides) : NULL;
     if (!topic)
         return kt_fail_nomem(err);
     catalog->by_name[catalog->count++] = topic;
@@ -172,7 +180,8 @@ static kt_status load_topic(kt_catalog *catalog, const kt_catalog_line *line, kt
     kt_overrides overrides;
     kt_status status = kt_overrides_parse(line->overrides, &overrides, err);
     if (status == KT_OK)
-        status = kt_overrides_resolve(&overrides, &catalog->broker->settings->topic_defaults, &topic->settings, err);
+        status = kt_overrides_resolve(&overrides, &catalog->broker->settings->topic_defaults,
+                                      &topic->settings, err);
     if (status == KT_OK)
         status = kt_topic_grow(catalog, topic, line->partition_count, err);
     return status == KT_OK ? KT_OK : kt_wrap(err, status, "topic %s", topic->name);

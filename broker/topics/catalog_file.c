@@ -11,7 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPARE_STEP_BYTES = 64 << 10 };
+enum {
+    SPARE_STEP_BYTES = 64 << 10
+};
 
 static const kt_state_format format = {"KTTC", 1, "topic catalog"};
 
@@ -19,7 +21,8 @@ void kt_catalog_line_write(kt_buffer *text, const kt_topic *topic, bool deleted)
 {
     char id[KT_ID_CHARS + 1];
     kt_id_format(topic->id, id);
-    kt_buffer_printf(text, "%s %s %s %d %s\n", deleted ? "deleted" : "topic", topic->name, id, topic->partition_count, deleted ? "" : topic->overrides);
+    kt_buffer_printf(text, "%s %s %s %d %s\n", deleted ? "deleted" : "topic", topic->name, id,
+                     topic->partition_count, deleted ? "" : topic->overrides);
 }
 
 static bool is_topic_name(kt_span name)
@@ -36,10 +39,12 @@ kt_status kt_catalog_line_parse(kt_span text, kt_catalog_line *line, kt_error *e
     kt_span id;
     kt_span count;
     int64_t partitions;
-    if (!kt_list_next(&rest, ' ', &kind) || !(kt_span_is(kind, "topic") || kt_span_is(kind, "deleted")) ||
+    if (!kt_list_next(&rest, ' ', &kind) ||
+        !(kt_span_is(kind, "topic") || kt_span_is(kind, "deleted")) ||
         !kt_list_next(&rest, ' ', &line->name) || !is_topic_name(line->name) ||
         !kt_list_next(&rest, ' ', &id) || !kt_id_parse(id.at, id.len, line->id) ||
-        !kt_list_next(&rest, ' ', &count) || !kt_parse_int(count, 1, KT_TOPIC_MAX_PARTITIONS, &partitions))
+        !kt_list_next(&rest, ' ', &count) ||
+        !kt_parse_int(count, 1, KT_TOPIC_MAX_PARTITIONS, &partitions))
         return kt_fail(err, KT_ECORRUPT, "'%s' does not describe a topic", kt_show(text).text);
     line->deleted = kt_span_is(kind, "deleted");
     line->partition_count = (int32_t)partitions;
@@ -57,7 +62,11 @@ static kt_status check_no_partitions(kt_fs *fs, const char *folder, kt_error *er
         const char *dash = strrchr(names.data + at, '-');
         int64_t index;
         if (dash && kt_parse_int(kt_span_of(dash + 1), 0, INT32_MAX, &index))
-            status = kt_fail(err, KT_ECORRUPT, "%s holds %s, which looks like a partition, but has no " KT_CATALOG_FILE "; restore that file, or set log.dirs to an empty folder", folder, KT_SHOW(names.data + at));
+            status =
+                kt_fail(err, KT_ECORRUPT,
+                        "%s holds %s, which looks like a partition, but has no " KT_CATALOG_FILE
+                        "; restore that file, or set log.dirs to an empty folder",
+                        folder, KT_SHOW(names.data + at));
     }
     kt_buffer_free(&names);
     return status;
@@ -92,7 +101,8 @@ static void keep_spare(kt_fs *fs, const char *path, size_t catalog_len)
     free(zeros);
 }
 
-kt_status kt_catalog_file_write(kt_fs *fs, const char *folder, const kt_buffer *text, const kt_buffer *before, kt_error *err)
+kt_status kt_catalog_file_write(kt_fs *fs, const char *folder, const kt_buffer *text,
+                                const kt_buffer *before, kt_error *err)
 {
     char path[PATH_MAX];
     char spare[PATH_MAX];

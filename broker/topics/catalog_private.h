@@ -9,7 +9,7 @@
 typedef struct {
     kt_topic *current; /* NULL for a creation */
     kt_topic *draft;   /* what it will be; NULL for a deletion */
-    kt_outcome outcome;
+    kt_verdict verdict;
 } kt_edit;
 
 typedef struct kt_turn {
@@ -50,7 +50,8 @@ void kt_topic_free(kt_topic *topic);
 /* Opens partitions until it has `count`. After a failure it holds those that were opened. */
 kt_status kt_topic_grow(kt_catalog *catalog, kt_topic *topic, int32_t count, kt_error *err);
 
-void kt_catalog_partition_path(const kt_catalog *catalog, kt_span topic, int32_t index, char path[PATH_MAX]);
+void kt_catalog_partition_path(const kt_catalog *catalog, kt_span topic, int32_t index,
+                               char path[PATH_MAX]);
 
 /* Room in both indexes for `more` topics. */
 bool kt_catalog_reserve(kt_catalog *catalog, size_t more);

@@ -20,25 +20,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool kt_refuse(kt_request *request, kt_outcome outcome, int16_t code, const char *format, ...)
+bool kt_refuse(kt_request *request, kt_verdict verdict, int16_t code, const char *format, ...)
 {
     char text[sizeof(kt_error)];
     va_list args;
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    *outcome.code = code;
-    *outcome.message = kt_arena_strdup(request->arena, text);
+    *verdict.code = code;
+    *verdict.message = kt_arena_strdup(request->arena, text);
     return false;
 }
 
-bool kt_check_partition_limits(kt_request *request, int32_t had, int32_t wanted, kt_outcome outcome)
+bool kt_check_partition_limits(kt_request *request, int32_t had, int32_t wanted, kt_verdict verdict)
 {
     int64_t most = request->broker->settings->max_partitions;
     if (wanted > KT_TOPIC_MAX_PARTITIONS)
-        return kt_refuse(request, outcome, KT_ERR_POLICY_VIOLATION, "A topic in kt-broker has at most %d partitions.", KT_TOPIC_MAX_PARTITIONS);
+        return kt_refuse(request, verdict, KT_ERR_POLICY_VIOLATION,
+                         "A topic in kt-broker has at most %d partitions.",
+                         KT_TOPIC_MAX_PARTITIONS);
     if (request->broker->catalog->partition_total + wanted - had > most)
-        return kt_refuse(request, outcome, KT_ERR_POLICY_VIOLATION, "This would take the broker past %" PRId64 " partitions; delete topics, or raise kt.max.partitions.", most);
+        return kt_refuse(request, verdict, KT_ERR_POLICY_VIOLATION,
+                         "This would take the broker past %" PRId64
+                         " partitions; delete topics, or raise kt.max.partitions.",
+                         most);
     return true;
 }
 
@@ -59,7 +64,8 @@ static void abandon(kt_catalog *catalog, const kt_edit *edit)
 }
 
 /* A folder that no topic accounts for is neither served as a new topic's records nor deleted. */
-static kt_status set_strays_aside(kt_catalog *catalog, const kt_topic *topic, int32_t count, kt_error *err)
+static kt_status set_strays_aside(kt_catalog *catalog, const kt_topic *topic, int32_t count,
+                                  kt_error *err)
 {
     char id[KT_ID_CHARS + 1];
     kt_id_format(topic->id, id);
@@ -74,12 +80,14 @@ static kt_status set_strays_aside(kt_catalog *catalog, const kt_topic *topic, in
         if (code < 0)
             return kt_fail_errno(err, -code, "%s is in the way, and cannot be moved", path);
         catalog->folders_moved = true;
-        kt_log(catalog->broker->logger, KT_LOG_WARNING, "%s belonged to no topic; it is kept as %s", path, aside);
+        kt_log(catalog->broker->logger, KT_LOG_WARNING, "%s belonged to no topic; it is kept as %s",
+               path, aside);
     }
     return KT_OK;
 }
 
-static kt_status fill_draft(kt_catalog *catalog, const kt_edit *edit, int32_t partitions, kt_error *err)
+static kt_status fill_draft(kt_catalog *catalog, const kt_edit *edit, int32_t partitions,
+                            kt_error *err)
 {
     kt_topic *draft = edit->draft;
     if (edit->current) {
@@ -93,7 +101,8 @@ static kt_status fill_draft(kt_catalog *catalog, const kt_edit *edit, int32_t pa
     kt_overrides overrides;
     kt_status status = kt_overrides_parse(kt_span_of(draft->overrides), &overrides, err);
     if (status == KT_OK)
-        status = kt_overrides_resolve(&overrides, &catalog->broker->settings->topic_defaults, &draft->settings, err);
+        status = kt_overrides_resolve(&overrides, &catalog->broker->settings->topic_defaults,
+                                      &draft->settings, err);
     if (status == KT_OK)
         status = set_strays_aside(catalog, draft, partitions, err);
     return status == KT_OK ? kt_topic_grow(catalog, draft, partitions, err) : status;
@@ -113,7 +122,7 @@ static bool stage(kt_request *request, kt_edit edit, int32_t partitions)
         status = fill_draft(catalog, &edit, partitions, &why);
     if (status != KT_OK) {
         abandon(catalog, &edit);
-        return kt_refuse(request, edit.outcome, KT_ERR_KAFKA_STORAGE_ERROR, "%s", why.message);
+        return kt_refuse(request, edit.verdict, KT_ERR_KAFKA_STORAGE_ERROR, "%s", why.message);
     }
     if (edit.current)
         edit.current->changing = true;
@@ -129,38 +138,42 @@ static kt_topic *new_draft(const char *name, const uint8_t *id, const kt_overrid
     return draft;
 }
 
-const kt_topic *kt_stage_create(kt_request *request, const char *name, int32_t partitions, const kt_overrides *overrides, kt_outcome outcome)
+const kt_topic *kt_stage_create(kt_request *request, const char *name, int32_t partitions,
+                                const kt_overrides *overrides, kt_verdict verdict)
 {
     uint8_t id[KT_TOPIC_ID_BYTES];
     kt_error why;
     if (kt_id_generate(id, &why) != KT_OK) {
-        kt_refuse(request, outcome, KT_ERR_UNKNOWN_SERVER_ERROR, "%s", why.message);
+        kt_refuse(request, verdict, KT_ERR_UNKNOWN_SERVER_ERROR, "%s", why.message);
         return NULL;
     }
     kt_topic *draft = new_draft(name, id, overrides);
-    return stage(request, (kt_edit){NULL, draft, outcome}, partitions) ? draft : NULL;
+    return stage(request, (kt_edit){NULL, draft, verdict}, partitions) ? draft : NULL;
 }
 
-void kt_stage_grow(kt_request *request, kt_topic *topic, int32_t partitions, kt_outcome outcome)
+void kt_stage_grow(kt_request *request, kt_topic *topic, int32_t partitions, kt_verdict verdict)
 {
-    kt_topic *draft = kt_topic_new(kt_span_of(topic->name), topic->id, kt_span_of(topic->overrides));
-    stage(request, (kt_edit){topic, draft, outcome}, partitions);
+    kt_topic *draft =
+        kt_topic_new(kt_span_of(topic->name), topic->id, kt_span_of(topic->overrides));
+    stage(request, (kt_edit){topic, draft, verdict}, partitions);
 }
 
-void kt_stage_configure(kt_request *request, kt_topic *topic, const kt_overrides *overrides, kt_outcome outcome)
+void kt_stage_configure(kt_request *request, kt_topic *topic, const kt_overrides *overrides,
+                        kt_verdict verdict)
 {
     kt_topic *draft = new_draft(topic->name, topic->id, overrides);
-    stage(request, (kt_edit){topic, draft, outcome}, topic->partition_count);
+    stage(request, (kt_edit){topic, draft, verdict}, topic->partition_count);
 }
 
-void kt_stage_delete(kt_request *request, kt_topic *topic, kt_outcome outcome)
+void kt_stage_delete(kt_request *request, kt_topic *topic, kt_verdict verdict)
 {
-    stage(request, (kt_edit){topic, NULL, outcome}, 0);
+    stage(request, (kt_edit){topic, NULL, verdict}, 0);
 }
 
 static void log_topic(const kt_catalog *catalog, const char *verb, const kt_topic *topic)
 {
-    kt_log(catalog->broker->logger, KT_LOG_INFO, "%s topic %s: partitions=%d%s%s", verb, topic->name, topic->partition_count, *topic->overrides ? " " : "", topic->overrides);
+    kt_log(catalog->broker->logger, KT_LOG_INFO, "%s topic %s: partitions=%d%s%s", verb,
+           topic->name, topic->partition_count, *topic->overrides ? " " : "", topic->overrides);
 }
 
 /* The topic keeps its address and its name, which others may hold. */
@@ -214,7 +227,8 @@ static void roll_back(kt_catalog *catalog)
     kt_log(catalog->broker->logger, KT_LOG_ERROR, "topics were not changed: %s", reason);
     for (size_t i = 0; i < catalog->edit_count; i++) {
         if (catalog->turn)
-            kt_refuse(catalog->turn->request, catalog->edits[i].outcome, KT_ERR_KAFKA_STORAGE_ERROR, "%s", reason);
+            kt_refuse(catalog->turn->request, catalog->edits[i].verdict, KT_ERR_KAFKA_STORAGE_ERROR,
+                      "%s", reason);
         abandon(catalog, &catalog->edits[i]);
     }
 }
@@ -229,7 +243,8 @@ static void write_file(kt_job *job)
     else if (catalog->next_text.failed)
         catalog->status = kt_fail_nomem(&catalog->error);
     else
-        catalog->status = kt_catalog_file_write(catalog->fs, catalog->folder, &catalog->next_text, &catalog->text, &catalog->error);
+        catalog->status = kt_catalog_file_write(catalog->fs, catalog->folder, &catalog->next_text,
+                                                &catalog->text, &catalog->error);
 }
 
 static void take_turns(kt_catalog *catalog);

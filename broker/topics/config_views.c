@@ -15,16 +15,21 @@ const char *kt_view_given(kt_request *request, const char *name)
     kt_config_entry entry;
     if (!kt_config_find(request->broker->settings->given, name, &entry))
         return NULL;
-    return copy(request, strstr(name, "listener") || strstr(name, ".dir") ? kt_trim(kt_span_of(entry.value)) : kt_prop_uncommented(&entry, NULL));
+    return copy(request, strstr(name, "listener") || strstr(name, ".dir")
+                             ? kt_trim(kt_span_of(entry.value))
+                             : kt_prop_uncommented(&entry, NULL));
 }
 
 static void add(kt_config_view *view, const char *name, const char *value, int8_t source)
 {
     if (value)
-        view->synonyms[view->synonym_count++] = (kt_describe_configs_response_synonym){name, value, source};
+        view->synonyms[view->synonym_count++] =
+            (kt_describe_configs_response_synonym){name, value, source};
 }
 
-kt_config_view kt_view_topic_config(kt_request *request, size_t index, const kt_overrides *overrides, const kt_topic_settings *settings)
+kt_config_view kt_view_topic_config(kt_request *request, size_t index,
+                                    const kt_overrides *overrides,
+                                    const kt_topic_settings *settings)
 {
     const kt_topic_prop *prop = &kt_topic_props[index];
     kt_config_view view = {.value = prop->fallback, .source = KT_SOURCE_DEFAULT};

@@ -25,7 +25,8 @@ kt_status kt_topic_prop_find(kt_span name, size_t *index, kt_error *err)
     }
     meant = meant ? meant : near.best;
     if (meant)
-        return kt_fail(err, KT_ECONFIG, "Unknown topic config name: %s. Did you mean %s?", shown.text, meant);
+        return kt_fail(err, KT_ECONFIG, "Unknown topic config name: %s. Did you mean %s?",
+                       shown.text, meant);
     return kt_fail(err, KT_ECONFIG, "Unknown topic config name: %s", shown.text);
 }
 
@@ -46,7 +47,8 @@ static kt_status parse_ratio(kt_span value, double *out, kt_error *err)
     if (!kt_parse_double(value, out))
         return kt_fail(err, KT_ECONFIG, "Not a number of type DOUBLE");
     if (*out < 0 || *out > 1)
-        return kt_fail(err, KT_ECONFIG, "Value must be %s", *out < 0 ? "at least 0" : "no more than 1");
+        return kt_fail(err, KT_ECONFIG, "Value must be %s",
+                       *out < 0 ? "at least 0" : "no more than 1");
     return KT_OK;
 }
 
@@ -83,7 +85,8 @@ static kt_status parse_list(const kt_topic_prop *prop, kt_span rest, int *bits, 
     return KT_OK;
 }
 
-static kt_status parse_value(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings, kt_error *err)
+static kt_status parse_value(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings,
+                             kt_error *err)
 {
     union {
         int64_t number;
@@ -112,14 +115,17 @@ static kt_status parse_value(const kt_topic_prop *prop, kt_span value, kt_topic_
     }
 }
 
-kt_status kt_topic_prop_parse(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings, kt_error *err)
+kt_status kt_topic_prop_parse(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings,
+                              kt_error *err)
 {
     if (parse_value(prop, kt_trim(value), settings, err) == KT_OK)
         return KT_OK;
-    return kt_wrap(err, KT_ECONFIG, "Invalid value %s for configuration %s", kt_show(value).text, prop->name);
+    return kt_wrap(err, KT_ECONFIG, "Invalid value %s for configuration %s", kt_show(value).text,
+                   prop->name);
 }
 
-void kt_topic_prop_format(const kt_topic_prop *prop, const kt_topic_settings *settings, kt_span given, kt_buffer *out)
+void kt_topic_prop_format(const kt_topic_prop *prop, const kt_topic_settings *settings,
+                          kt_span given, kt_buffer *out)
 {
     const void *member = (const char *)settings + prop->offset;
     if (prop->inert || prop->type == KT_VALUE_LIST || prop->type == KT_VALUE_DOUBLE)
@@ -134,10 +140,14 @@ static kt_status check_together(const kt_topic_settings *settings, kt_error *err
 {
     if (settings->min_compaction_lag_ms <= settings->max_compaction_lag_ms)
         return KT_OK;
-    return kt_fail(err, KT_ECONFIG, "conflict topic config setting min.compaction.lag.ms (%" PRId64 ") > max.compaction.lag.ms (%" PRId64 ")", settings->min_compaction_lag_ms, settings->max_compaction_lag_ms);
+    return kt_fail(err, KT_ECONFIG,
+                   "conflict topic config setting min.compaction.lag.ms (%" PRId64
+                   ") > max.compaction.lag.ms (%" PRId64 ")",
+                   settings->min_compaction_lag_ms, settings->max_compaction_lag_ms);
 }
 
-kt_status kt_overrides_resolve(const kt_overrides *overrides, const kt_topic_settings *defaults, kt_topic_settings *settings, kt_error *err)
+kt_status kt_overrides_resolve(const kt_overrides *overrides, const kt_topic_settings *defaults,
+                               kt_topic_settings *settings, kt_error *err)
 {
     *settings = *defaults;
     for (size_t i = 0; i < KT_TOPIC_PROP_COUNT; i++) {
@@ -148,7 +158,8 @@ kt_status kt_overrides_resolve(const kt_overrides *overrides, const kt_topic_set
     return KT_OK;
 }
 
-kt_status kt_overrides_check(const kt_overrides *overrides, const kt_topic_settings *defaults, kt_topic_settings *settings, kt_error *err)
+kt_status kt_overrides_check(const kt_overrides *overrides, const kt_topic_settings *defaults,
+                             kt_topic_settings *settings, kt_error *err)
 {
     kt_status status = kt_overrides_resolve(overrides, defaults, settings, err);
     return status == KT_OK ? check_together(settings, err) : status;
@@ -188,7 +199,8 @@ char *kt_overrides_format(const kt_overrides *overrides)
     return copy;
 }
 
-static kt_status read_synonym(const kt_topic_prop *prop, const kt_synonym *synonym, const kt_config *config, kt_topic_settings *defaults, kt_error *err)
+static kt_status read_synonym(const kt_topic_prop *prop, const kt_synonym *synonym,
+                              const kt_config *config, kt_topic_settings *defaults, kt_error *err)
 {
     kt_config_entry entry;
     if (!synonym->name || !kt_config_find(config, synonym->name, &entry))
@@ -208,11 +220,13 @@ static kt_status read_synonym(const kt_topic_prop *prop, const kt_synonym *synon
         return kt_entry_fail(err, &entry, "'%s': %s", kt_show(given).text, why.message);
     /* Kafka refuses this too: as a default it would empty every topic. */
     if (prop->offset == offsetof(kt_topic_settings, retention_ms) && defaults->retention_ms == 0)
-        return kt_entry_fail(err, &entry, "0 would delete every record at once; -1 keeps them for ever");
+        return kt_entry_fail(err, &entry,
+                             "0 would delete every record at once; -1 keeps them for ever");
     return KT_OK;
 }
 
-kt_status kt_topic_defaults_load(const kt_config *config, kt_topic_settings *defaults, kt_error *err)
+kt_status kt_topic_defaults_load(const kt_config *config, kt_topic_settings *defaults,
+                                 kt_error *err)
 {
     for (size_t i = 0; i < KT_TOPIC_PROP_COUNT; i++) {
         const kt_topic_prop *prop = &kt_topic_props[i];

@@ -30,9 +30,9 @@ typedef struct {
     kt_value_type type;
     const char *fallback;
     int64_t min;
-    const char *const *choices; /* of a string or a list; ends with NULL */
-    bool inert;                 /* kept and shown, but without effect on one node */
-    size_t offset;              /* in kt_topic_settings, unless inert */
+    const char *const *choices;           /* of a string or a list; ends with NULL */
+    bool inert;                           /* kept and shown, but without effect on one node */
+    size_t offset;                        /* in kt_topic_settings, unless inert */
     kt_synonym synonyms[KT_MAX_SYNONYMS]; /* the first that is set wins */
 } kt_topic_prop;
 
