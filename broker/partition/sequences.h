@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "protocol/reader.h"
+#include "protocol/writer.h"
 
 #define KT_SEQUENCE_WINDOW 5
 
@@ -45,6 +46,9 @@ typedef enum {
 
 const kt_known_producer *kt_sequences_find(const kt_sequences *sequences, int64_t id);
 
+/* The sequence that its next batch must begin with. */
+int32_t kt_sequences_expected(const kt_known_producer *producer);
+
 /* For a duplicate, fills in the original's offset and timestamp in `batch`. */
 kt_sequence_verdict kt_sequences_check(const kt_sequences *sequences, int64_t id, int16_t epoch,
                                        kt_sequenced_batch *batch);
@@ -55,14 +59,13 @@ bool kt_sequences_reserve(kt_sequences *sequences, int64_t id);
 void kt_sequences_record(kt_sequences *sequences, int64_t id, int16_t epoch,
                          const kt_sequenced_batch *batch, int64_t now_ms);
 
-/* Both say whether they changed anything. */
+/* Drop the producers last seen before a time, or with records from `offset` on. True if any. */
 bool kt_sequences_expire(kt_sequences *sequences, int64_t seen_before_ms);
 bool kt_sequences_forget_from(kt_sequences *sequences, int64_t offset);
 
 /* The stored form. Decoding fills an empty table; KT_ECORRUPT leaves it empty. */
-void kt_sequences_encode(const kt_sequences *sequences, kt_buffer *out);
-kt_status kt_sequences_decode(kt_sequences *sequences, const uint8_t *data, size_t len,
-                              kt_error *err);
+void kt_sequences_encode(const kt_sequences *sequences, kt_writer *out);
+kt_status kt_sequences_decode(kt_sequences *sequences, kt_reader *in, kt_error *err);
 
 /* Leaves it empty and usable. */
 void kt_sequences_clear(kt_sequences *sequences);
