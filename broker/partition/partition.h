@@ -24,7 +24,8 @@ void kt_partitions_stop(kt_partitions *partitions);
  */
 kt_status kt_partitions_close(kt_partitions *partitions, kt_error *err);
 
-/* For other logs that want to share syncs: see broker/partition/syncer.h. */
+/* For the broker's other logs, which share the descriptor cache and the syncer. */
+struct kt_storage *kt_partitions_storage(kt_partitions *partitions);
 kt_syncer *kt_partitions_syncer(kt_partitions *partitions);
 
 /*

@@ -26,7 +26,7 @@ typedef struct {
     int64_t message_timestamp_before_max_ms;
     int64_t message_timestamp_after_max_ms;
     int64_t max_message_bytes;
-    int64_t min_insync_replicas; /* above 1, acks=all cannot be met */
+    int64_t min_insync_replicas; /* as in Kafka, capped by the number of replicas: 1 */
 
     int64_t segment_bytes;
     int64_t segment_ms;
