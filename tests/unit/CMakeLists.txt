@@ -27,3 +27,8 @@ kt_add_unit_test(workers THREADED USES kt_net)
 kt_add_unit_test(codec USES kt_protocol)
 kt_add_unit_test(batch USES kt_protocol)
 kt_add_unit_test(messages USES kt_protocol)
+
+add_library(kt_memory_fs STATIC memory_fs.c memory_node.c)
+target_link_libraries(kt_memory_fs PUBLIC kt_storage)
+kt_add_unit_test(storage_files USES kt_memory_fs)
+kt_add_unit_test(offset_map USES kt_storage)
