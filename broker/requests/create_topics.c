@@ -1,4 +1,5 @@
 /* CreateTopics. A topic is ready when the answer leaves, so the request's timeout plays no part. */
+#include "broker/random_id.h"
 #include "broker/requests/handlers.h"
 #include "broker/settings.h"
 #include "broker/topics/checks.h"
@@ -103,7 +104,9 @@ static void create(kt_request *request, const wanted_topic *wanted,
         !count_partitions(request, wanted, &count, verdict) ||
         !kt_check_partition_limits(request, 0, count, verdict))
         return;
-    if (!body->validate_only) {
+    if (body->validate_only) {
+        (void)kt_id_generate(result->topic_id.bytes, NULL); /* Kafka shows one here too */
+    } else {
         const kt_topic *topic = kt_stage_create(request, wanted->name, count, &overrides, verdict);
         if (!topic)
             return;

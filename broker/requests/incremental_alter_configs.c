@@ -92,6 +92,10 @@ static void alter(kt_request *request, kt_topic *topic, const resource *asked, k
     for (size_t i = 0; i < asked->configs.count; i++) {
         const operation *change = &asked->configs.items[i];
         size_t index;
+        /* As in Kafka, removing what cannot be set succeeds. */
+        if (change->config_operation == DELETE &&
+            kt_topic_prop_find(kt_span_of(change->name), &index, NULL) != KT_OK)
+            continue;
         if (!kt_alter_find(request, change->name, seen, &index, verdict) ||
             !apply(request, topic, change, index, &overrides, verdict))
             return;

@@ -162,9 +162,39 @@ static bool needs_creation(const kt_request *request)
     return false;
 }
 
+/* Versions 10 and 11 have room for an id, but none for the null name of an unknown one. */
+static bool has_early_id(const kt_request *request)
+{
+    const kt_metadata_request *body = request->body;
+    for (size_t i = 0; request->version < 12 && i < body->topics.count; i++) {
+        if (is_by_id(&body->topics.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static void refuse_all(kt_request *request)
+{
+    const kt_metadata_request *body = request->body;
+    kt_metadata_response *response = request->response;
+    kt_items_alloc(request->arena, &response->topics, body->topics.count);
+    for (size_t i = 0; i < response->topics.count; i++) {
+        const kt_metadata_request_topic *asked = &body->topics.items[i];
+        kt_metadata_response_topic *result = &response->topics.items[i];
+        result->error_code = KT_ERR_INVALID_REQUEST;
+        result->name = asked->name ? asked->name : "";
+        result->topic_id = asked->topic_id;
+    }
+    kt_request_reply(request);
+}
+
 void kt_handle_metadata(kt_request *request)
 {
     const kt_metadata_request *body = request->body;
+    if (has_early_id(request)) {
+        refuse_all(request);
+        return;
+    }
     describe_cluster(request);
     if (body->topics.is_null || (request->version == 0 && !body->topics.count)) {
         answer_all(request);

@@ -50,7 +50,6 @@ const char *const kt_inert_names[] = {
     "log.cleaner.threads",
     "log.dir.failure.timeout.ms",
     "log.flush.offset.checkpoint.interval.ms",
-    "log.flush.scheduler.interval.ms",
     "log.flush.start.offset.checkpoint.interval.ms",
     "log.message.downconversion.enable",
     "log.message.format.version",

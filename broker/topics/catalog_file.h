@@ -1,4 +1,4 @@
-/* The catalog on disk: one line a topic, replaced whole. docs/storage.md has the format. */
+/* The catalog on disk: one line a topic, replaced whole. docs/broker-topics.md has the format. */
 #pragma once
 
 #include "broker/topics/catalog.h"

@@ -39,6 +39,10 @@ static kt_status parse_number(const kt_topic_prop *prop, kt_span value, int64_t 
         return kt_fail(err, KT_ECONFIG, "Not a number of type %s", wide ? "LONG" : "INT");
     if (*out < prop->min)
         return kt_fail(err, KT_ECONFIG, "Value must be at least %" PRId64, prop->min);
+    if (prop->max && *out > prop->max)
+        return kt_fail(err, KT_ECONFIG, "Value must be no more than %" PRId64, prop->max);
+    if (*out == 0 && strcmp(prop->name, "compression.gzip.level") == 0)
+        return kt_fail(err, KT_ECONFIG, "Value must be between 1 and 9 or equal to -1");
     return KT_OK;
 }
 
@@ -218,10 +222,6 @@ static kt_status read_synonym(const kt_topic_prop *prop, const kt_synonym *synon
     kt_error why;
     if (parse_value(prop, value, defaults, &why) != KT_OK)
         return kt_entry_fail(err, &entry, "'%s': %s", kt_show(given).text, why.message);
-    /* Kafka refuses this too: as a default it would empty every topic. */
-    if (prop->offset == offsetof(kt_topic_settings, retention_ms) && defaults->retention_ms == 0)
-        return kt_entry_fail(err, &entry,
-                             "0 would delete every record at once; -1 keeps them for ever");
     return KT_OK;
 }
 
@@ -236,5 +236,10 @@ kt_status kt_topic_defaults_load(const kt_config *config, kt_topic_settings *def
         if (status != KT_OK)
             return status;
     }
+    /* Kafka refuses this too: as a default it would empty every topic. */
+    if (defaults->retention_ms == 0)
+        return kt_fail(err, KT_ECONFIG,
+                       "log.retention.ms, .minutes or .hours: 0 would delete every record at once; "
+                       "-1 keeps them for ever");
     return check_together(defaults, err);
 }

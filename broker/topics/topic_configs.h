@@ -30,6 +30,7 @@ typedef struct {
     kt_value_type type;
     const char *fallback;
     int64_t min;
+    int64_t max;                          /* 0 for the most that the type holds */
     const char *const *choices;           /* of a string or a list; ends with NULL */
     bool inert;                           /* kept and shown, but without effect on one node */
     size_t offset;                        /* in kt_topic_settings, unless inert */
