@@ -32,3 +32,7 @@ add_library(kt_memory_fs STATIC memory_fs.c memory_node.c)
 target_link_libraries(kt_memory_fs PUBLIC kt_storage)
 kt_add_unit_test(storage_files USES kt_memory_fs)
 kt_add_unit_test(offset_map USES kt_storage)
+kt_add_unit_test(catalog_file USES kt_broker kt_memory_fs)
+kt_add_unit_test(broker_settings USES kt_broker)
+target_compile_definitions(test_broker_settings
+  PRIVATE BROKER_SETTINGS_MANUAL="${PROJECT_SOURCE_DIR}/docs/broker-settings.md")
