@@ -45,8 +45,8 @@ kt_status kt_folder_lock(const char *dir, int *fd, kt_error *err)
     if (holder > 0)
         return kt_fail(err, KT_EEXIST, "%s is in use by process %d; stop it, or use another folder",
                        dir, holder);
-    return kt_fail(err, KT_EEXIST, "%s is in use by another process; stop it, or use another folder",
-                   dir);
+    return kt_fail(err, KT_EEXIST,
+                   "%s is in use by another process; stop it, or use another folder", dir);
 }
 
 pid_t kt_folder_lock_holder(const char *dir)

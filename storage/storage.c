@@ -18,7 +18,9 @@
 #include <string.h>
 #include <sys/queue.h>
 
-enum { DEFAULT_MAX_OPEN_FILES = 256 };
+enum {
+    DEFAULT_MAX_OPEN_FILES = 256
+};
 
 struct kt_file {
     kt_storage *storage;

@@ -100,7 +100,9 @@ static void the_memory_fs_keeps_only_what_was_synced(void **state)
 static void only_pins_take_the_cache_beyond_its_bound(void **state)
 {
     (void)state;
-    enum { FILES = 20 };
+    enum {
+        FILES = 20
+    };
     kt_file *files[FILES];
     for (int i = 0; i < FILES; i++) {
         char path[32];
