@@ -1,9 +1,25 @@
 kt_add_component(storage
   SOURCES
+    compact.c
+    compact_plan.c
     fs.c
     fs_system.c
+    index.c
     lock.c
+    log.c
+    log_checkpoint.c
+    log_read.c
+    log_recover.c
+    log_swap.c
+    log_sync.c
+    log_time.c
     offset_map.c
+    ranges.c
+    rewrite.c
+    scan.c
+    segment.c
+    segment_damage.c
+    segment_index.c
     state_file.c
     storage.c
   USES kt_base kt_protocol)

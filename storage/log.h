@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "protocol/record.h"
 #include "storage/storage.h"
 
 typedef struct kt_seglog kt_seglog;
@@ -40,6 +41,7 @@ void kt_seglog_configure(kt_seglog *log, const kt_seglog_config *config);
  */
 void kt_seglog_close(kt_seglog *log);
 
+kt_storage *kt_seglog_storage(const kt_seglog *log);
 const char *kt_seglog_dir(const kt_seglog *log);
 int64_t kt_seglog_start_offset(const kt_seglog *log);
 int64_t kt_seglog_end_offset(const kt_seglog *log);     /* the next to be written */
@@ -80,12 +82,7 @@ typedef kt_status kt_replay_fn(void *context, const uint8_t *batch, size_t size,
 kt_status kt_seglog_replay(kt_seglog *log, int64_t offset, kt_replay_fn *visit, void *context,
                            kt_error *err);
 
-typedef struct {
-    int64_t offset; /* both -1 when no record matches */
-    int64_t timestamp;
-} kt_timed_offset;
-
-/* The first record whose timestamp is at least `timestamp`. */
+/* The first record whose timestamp is at least `timestamp`; both fields are -1 for none. */
 kt_status kt_seglog_find_time(kt_seglog *log, int64_t timestamp, kt_timed_offset *out,
                               kt_error *err);
 
@@ -101,6 +98,10 @@ kt_status kt_seglog_advance_start(kt_seglog *log, int64_t offset, kt_error *err)
 /* Kafka's retention.ms and retention.bytes; -1 is no limit. */
 kt_status kt_seglog_retain(kt_seglog *log, int64_t retention_ms, int64_t retention_bytes,
                            int64_t now_ms, kt_error *err);
+
+/* Where kt_seglog_retain would move the start offset. */
+int64_t kt_seglog_retention_offset(const kt_seglog *log, int64_t retention_ms,
+                                   int64_t retention_bytes, int64_t now_ms);
 
 int64_t kt_seglog_durable_start_offset(const kt_seglog *log);
 
@@ -121,7 +122,8 @@ void kt_sync_run(kt_sync *sync);
 
 /*
  * Frees the job and moves the durable offset. After a failure, fail everyone who waits on this
- * log, also for appends made since `begin`. The next job writes the doubtful bytes again.
+ * log, also for appends made since `begin`. The next job writes the doubtful bytes again. A job
+ * that never ran fails with KT_ESTATE.
  */
 kt_status kt_sync_finish(kt_sync *sync, kt_error *err);
 

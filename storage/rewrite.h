@@ -52,7 +52,8 @@ kt_status kt_segment_draft_seal(kt_segment_draft *draft, kt_error *err);
 
 /*
  * Swaps a sealed draft in; a crash leaves either the old segments or the new one. If the log was
- * closed meanwhile, or retention took one of the segments, it does nothing and succeeds.
+ * closed meanwhile, or retention took one of the segments, it does nothing: KT_ESTATE. After
+ * any other failure the log holds either, too. It syncs the folder twice.
  */
 kt_status kt_segment_draft_commit(kt_segment_draft *draft, kt_error *err);
 
