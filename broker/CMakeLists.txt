@@ -3,18 +3,35 @@ kt_add_component(broker
     broker.c
     data_folder.c
     dispatch.c
+    partition/append.c
+    partition/checkpoint.c
+    partition/cleaner.c
+    partition/lookup.c
+    partition/partition.c
+    partition/partitions.c
+    partition/producer_ids.c
+    partition/sequences.c
+    partition/snapshot.c
+    partition/syncer.c
+    partition/trash.c
     random_id.c
     registration.c
     requests/alter_configs.c
     requests/api_versions.c
     requests/create_partitions.c
     requests/create_topics.c
+    requests/delete_records.c
     requests/delete_topics.c
     requests/describe_cluster.c
     requests/describe_configs.c
     requests/describe_log_dirs.c
+    requests/fetch.c
     requests/incremental_alter_configs.c
+    requests/init_producer_id.c
+    requests/list_offsets.c
     requests/metadata.c
+    requests/offset_for_leader_epoch.c
+    requests/produce.c
     server/connection.c
     server/exchange.c
     server/memory.c

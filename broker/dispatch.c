@@ -7,12 +7,18 @@ static kt_handler *const handlers[KT_API_KEY_LIMIT] = {
     [KT_API_API_VERSIONS] = kt_handle_api_versions,
     [KT_API_CREATE_PARTITIONS] = kt_handle_create_partitions,
     [KT_API_CREATE_TOPICS] = kt_handle_create_topics,
+    [KT_API_DELETE_RECORDS] = kt_handle_delete_records,
     [KT_API_DELETE_TOPICS] = kt_handle_delete_topics,
     [KT_API_DESCRIBE_CLUSTER] = kt_handle_describe_cluster,
     [KT_API_DESCRIBE_CONFIGS] = kt_handle_describe_configs,
     [KT_API_DESCRIBE_LOG_DIRS] = kt_handle_describe_log_dirs,
+    [KT_API_FETCH] = kt_handle_fetch,
     [KT_API_INCREMENTAL_ALTER_CONFIGS] = kt_handle_incremental_alter_configs,
+    [KT_API_INIT_PRODUCER_ID] = kt_handle_init_producer_id,
+    [KT_API_LIST_OFFSETS] = kt_handle_list_offsets,
     [KT_API_METADATA] = kt_handle_metadata,
+    [KT_API_OFFSET_FOR_LEADER_EPOCH] = kt_handle_offset_for_leader_epoch,
+    [KT_API_PRODUCE] = kt_handle_produce,
 };
 
 kt_handler *kt_handler_for(int api_key)
