@@ -42,6 +42,7 @@ typedef struct {
 
     int64_t expires_at;
     bool is_new;    /* has not been part of a generation yet */
+    bool restored;  /* from the store, and not heard from since */
     bool owes_sync; /* has sent no SyncGroup in this generation */
     bool waiting;   /* for an answer; stays set when its connection closes, as in Kafka */
     void *waiter;   /* whom to answer, or NULL */

@@ -162,9 +162,9 @@ int16_t kt_group_identify(const kt_group *group, const char *member_id, const ch
     *out = kt_name_map_find(&group->members, member_id);
     if (*out && (!instance_id || is_instance(*out, instance_id)))
         return KT_ERR_NONE;
-    if (kt_group_find_instance(group, instance_id))
-        return KT_ERR_FENCED_INSTANCE_ID;
-    return KT_ERR_UNKNOWN_MEMBER_ID;
+    /* Fencing is fatal to a client, and a crash may have lost the id that replaced a stored one. */
+    const kt_member *holder = kt_group_find_instance(group, instance_id);
+    return holder && !holder->restored ? KT_ERR_FENCED_INSTANCE_ID : KT_ERR_UNKNOWN_MEMBER_ID;
 }
 
 bool kt_group_all_offer(const kt_group *group, const char *protocol)

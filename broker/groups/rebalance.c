@@ -27,6 +27,7 @@ static void end_phase_in(kt_group *group, int64_t delay_ms)
 
 void kt_group_keep_alive(kt_group *group, kt_member *member, int64_t timeout_ms)
 {
+    member->restored = false;
     member->expires_at = group->host->now_ms() + timeout_ms;
     wake_by(group, member->expires_at);
 }

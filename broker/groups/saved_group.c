@@ -1,4 +1,5 @@
-/* A settled group as bytes. docs/broker-groups.md has the layout; the offset store has the version. */
+/* A settled group as bytes. docs/broker-groups.md has the layout; the offset store has the version.
+ */
 #include "base/error.h"
 #include "broker/groups/rebalance.h"
 
@@ -85,6 +86,7 @@ static kt_status restore_member(kt_group *group, kt_reader *in, kt_arena *arena,
         group->leader = member;
     kt_group_recount(group, member);
     kt_group_keep_alive(group, member, session_timeout_ms);
+    member->restored = true;
     return KT_OK;
 }
 

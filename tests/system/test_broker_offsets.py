@@ -78,6 +78,20 @@ def test_offsets_members_and_deletions_survive(start, connect, topic, kill):
     assert connect(broker, "deleted").describe()["group_state"] == "Dead"
 
 
+def test_a_static_member_whose_new_id_was_lost_is_not_fenced(start, connect):
+    broker = start()
+    group = connect(broker)
+    former = group.start("a", instance="one", protocols=["range", "sticky"])
+    successor = Member(group, "a", instance="one", protocols=["sticky"])
+    assert successor.join()["generation_id"] == 2  # Not stored until it is Stable.
+
+    broker.restart(kill=True)
+    former.group = successor.group = connect(broker)
+    assert successor.heartbeat() == code.UNKNOWN_MEMBER_ID
+    assert former.heartbeat() == NONE
+    assert successor.heartbeat() == code.FENCED_INSTANCE_ID
+
+
 def test_a_member_that_died_with_the_broker_expires(start, connect):
     broker = start()
     connect(broker).start("a", session_timeout_ms=1000)

@@ -90,7 +90,8 @@ static void work_until_failure(rig *r)
 {
     uint64_t seed = 4;
     for (int step = 1; step <= STEPS; step++) {
-        if (change_something(r, step, &seed) != KT_OK || kt_seglog_sync(r->store.log, NULL) != KT_OK)
+        if (change_something(r, step, &seed) != KT_OK ||
+            kt_seglog_sync(r->store.log, NULL) != KT_OK)
             return;
         r->answered = r->attempted;
         if (advance_rewrite(r) != KT_OK)
