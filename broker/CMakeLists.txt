@@ -3,6 +3,17 @@ kt_add_component(broker
     broker.c
     data_folder.c
     dispatch.c
+    groups/coordinator.c
+    groups/group.c
+    groups/join.c
+    groups/member.c
+    groups/name_map.c
+    groups/offset_store.c
+    groups/offset_table.c
+    groups/parking.c
+    groups/rebalance.c
+    groups/retention.c
+    groups/saved_group.c
     partition/append.c
     partition/checkpoint.c
     partition/cleaner.c
@@ -20,18 +31,29 @@ kt_add_component(broker
     requests/api_versions.c
     requests/create_partitions.c
     requests/create_topics.c
+    requests/delete_groups.c
     requests/delete_records.c
     requests/delete_topics.c
     requests/describe_cluster.c
     requests/describe_configs.c
+    requests/describe_groups.c
     requests/describe_log_dirs.c
     requests/fetch.c
+    requests/find_coordinator.c
+    requests/heartbeat.c
     requests/incremental_alter_configs.c
     requests/init_producer_id.c
+    requests/join_group.c
+    requests/leave_group.c
+    requests/list_groups.c
     requests/list_offsets.c
     requests/metadata.c
+    requests/offset_commit.c
+    requests/offset_delete.c
+    requests/offset_fetch.c
     requests/offset_for_leader_epoch.c
     requests/produce.c
+    requests/sync_group.c
     server/connection.c
     server/exchange.c
     server/memory.c
