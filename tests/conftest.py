@@ -131,10 +131,10 @@ def own_broker(tmp_path):
         )
 
 
-@pytest.fixture(scope="session")
-def broker(kafka4):
-    """The broker of tests/system, where nothing may depend on which implementation it is."""
-    return kafka4
+@pytest.fixture(params=["kt_broker", "kafka4"])
+def broker(request):
+    """Each broker in turn, for tests/system, where nothing may depend on which one it is."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Runs all the checks, or the stages named. A failed stage does not stop the later ones."""
 
 import argparse
-import os
 import shutil
 import sys
 import time
@@ -23,9 +22,6 @@ from checks.runner import (
     check_all,
     run_suite,
 )
-from ktdev.errors import UnavailableError
-from ktdev.jars import KAFKA
-from ktdev.java import jvm
 
 _FUZZ_LIMITS = ["-seed=1", "-runs=200000", "-max_total_time=5", "-timeout=20"]
 # These tests mostly wait for Kafka, so it pays to run more of them than there are cores.
@@ -80,11 +76,6 @@ def _pytest(*suites: str) -> Tally:
 
 
 def _demo() -> Tally:
-    try:
-        jvm(KAFKA[4])
-    except UnavailableError as error:
-        print(f"The demo cannot run: {error}")
-        return FAILED if os.environ.get("CI") == "true" else Tally(skipped=1)
     return check("the demo", ["env", f"KT_BUILD_DIR={RELEASE.compile()}", "scripts/demo"])
 
 
