@@ -26,9 +26,8 @@ typedef struct {
     void *inflater, *deflater;
     void *lz4_reader;
     void *zstd_reader, *zstd_writer;
-    kt_buffer plain; /* what kt_decompress last gave */
-    uint64_t
-        expanded; /* bytes that kt_decompress has made so far, for bounding a series of calls */
+    kt_buffer plain;   /* what kt_decompress last gave */
+    uint64_t expanded; /* bytes that it has made so far, for bounding a series of calls */
 } kt_codecs;
 
 void kt_codecs_free(kt_codecs *codecs);
