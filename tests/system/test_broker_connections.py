@@ -105,11 +105,17 @@ def connect():
         yield opened
 
 
+@pytest.fixture
+def measured_broker(own_broker, monkeypatch):
+    """As own_broker, but ASan does not hold on to freed memory, which would hide the real use."""
+    options = os.environ["ASAN_OPTIONS"] + ":quarantine_size_mb=0:thread_local_quarantine_size_kb=0"
+    monkeypatch.setenv("ASAN_OPTIONS", options)
+    return own_broker
+
+
 def peak_mib(broker):
-    process = Path(f"/proc/{broker.pid}")
-    if "asan" in (process / "maps").read_text() or b"__asan" in (process / "exe").read_bytes():
-        return 0  # its quarantine keeps what the broker has freed
-    return int(re.search(r"VmHWM:\s+(\d+)", (process / "status").read_text())[1]) / 1024
+    status = Path(f"/proc/{broker.pid}/status").read_text()
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1024
 
 
 def descriptors(broker):
@@ -210,8 +216,9 @@ def test_a_parked_fetch_holds_back_later_requests(kt_broker, connect, topic):
     assert [produced(waiter.response(), topic)[1] for _ in range(100)] == list(range(2, 102))
 
 
-def test_stalled_requests_cannot_keep_memory_from_others(own_broker, connect):
-    broker = own_broker({"queued.max.request.bytes": 2 * MIB})
+def test_stalled_requests_cannot_keep_memory_from_others(measured_broker, connect):
+    broker = measured_broker({"queued.max.request.bytes": 2 * MIB})
+    before = peak_mib(broker)
     batch = batch_of(broker, connect, "t", "x" * 900000)
     announcement = struct.pack(">ih", 100 * MIB, PRODUCE)
     for _ in range(100):
@@ -222,11 +229,12 @@ def test_stalled_requests_cannot_keep_memory_from_others(own_broker, connect):
     assert produced(connect(broker).ask(produce("t", batch)), "t") == (0, 1)
     assert hog.is_closed()
     assert broker.log.count("others need the memory") == 1
-    assert peak_mib(broker) < 40
+    assert peak_mib(broker) - before < 35
 
 
-def test_producers_take_turns_with_a_small_budget(own_broker, connect):
-    broker = own_broker({"queued.max.request.bytes": MIB})
+def test_producers_take_turns_with_a_small_budget(measured_broker, connect):
+    broker = measured_broker({"queued.max.request.bytes": MIB})
+    before = peak_mib(broker)
     request = produce("t", batch_of(broker, connect, "t", "x" * 900000), acks=1)
 
     def send_some(client):
@@ -235,18 +243,21 @@ def test_producers_take_turns_with_a_small_budget(own_broker, connect):
     with ThreadPoolExecutor(40) as pool:
         answers = list(pool.map(send_some, [connect(broker) for _ in range(40)]))
     assert sorted(one for some in answers for one in some) == [(0, n) for n in range(1, 121)]
-    assert peak_mib(broker) < 20
+    assert peak_mib(broker) - before < 15
 
 
-def test_clients_that_never_read_cannot_grow_memory(own_broker, connect):
-    broker = own_broker({"socket.send.buffer.bytes": 65536, "socket.receive.buffer.bytes": 65536})
+def test_clients_that_never_read_cannot_grow_memory(measured_broker, connect):
+    broker = measured_broker(
+        {"socket.send.buffer.bytes": 65536, "socket.receive.buffer.bytes": 65536}
+    )
+    before = peak_mib(broker)
     fill(broker, "t", ("x" * 999 + "\n") * 5000)
     broker.create_topic("wide", 2000)
     requests = [frame(API_VERSIONS, 0), fetch("t"), frame(METADATA, 1, b"\xff" * 4)] * 4
     with ThreadPoolExecutor(len(requests)) as pool:
         list(pool.map(Client.flood, [connect(broker) for _ in requests], requests))
     assert len(fetched_records(connect(broker).ask(fetch("t")), "t")) > 5000 * 999
-    assert peak_mib(broker) < 30
+    assert peak_mib(broker) - before < 25
 
 
 def test_a_slow_consumer_gets_every_byte_even_of_a_deleted_topic(own_broker, connect):
@@ -286,8 +297,9 @@ def test_connections_over_the_limit_are_refused(own_broker, connect, limit):
     assert connect(broker).is_served()
 
 
-def test_many_connections_leave_descriptors_for_the_logs(own_broker, connect):
-    broker = own_broker()
+def test_many_connections_leave_descriptors_for_the_logs(measured_broker, connect):
+    broker = measured_broker()
+    before = peak_mib(broker)
     batch = batch_of(broker, connect, "t", "x")
     broker.stop()
     broker.start(wrapper=["prlimit", "--nofile=1200"])
@@ -296,7 +308,7 @@ def test_many_connections_leave_descriptors_for_the_logs(own_broker, connect):
     assert all(client.is_served() for client in clients[:600])
     assert produced(clients[0].ask(produce("t", batch)), "t") == (0, 1)
     assert "ulimit -n" in broker.log
-    assert peak_mib(broker) < 15
+    assert peak_mib(broker) - before < 10
 
 
 def test_a_stop_answers_every_write_that_it_keeps(own_broker, connect):
