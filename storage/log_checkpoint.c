@@ -121,7 +121,7 @@ static bool is_possible(const kt_checked_segment *segment, int64_t least_offset)
            within(sum->offset_entries, 0, sum->size) && within(sum->time_entries, 0, sum->size);
 }
 
-static kt_status decode(const kt_buffer *data, kt_checkpoint *checkpoint)
+static kt_status decode(const kt_buffer *data, kt_recovery_point *checkpoint)
 {
     if (data->len < HEAD_BYTES || (data->len - HEAD_BYTES) % SEGMENT_BYTES != 0)
         return KT_ECORRUPT;
@@ -145,13 +145,13 @@ static kt_status decode(const kt_buffer *data, kt_checkpoint *checkpoint)
     return within(checkpoint->start_offset, 0, checkpoint->end_offset) ? KT_OK : KT_ECORRUPT;
 }
 
-kt_status kt_checkpoint_load(const kt_seglog *log, kt_checkpoint *checkpoint, kt_error *err)
+kt_status kt_recovery_point_load(const kt_seglog *log, kt_recovery_point *checkpoint, kt_error *err)
 {
     char path[PATH_MAX];
     locate(log, path);
     kt_buffer data = {0};
     uint32_t version;
-    *checkpoint = (kt_checkpoint){0};
+    *checkpoint = (kt_recovery_point){0};
     kt_status rc = kt_state_read(log->fs, path, &format, &data, &version, err);
     if (rc == KT_OK && version != 0 && (rc = decode(&data, checkpoint)) == KT_ENOMEM)
         kt_fail_nomem(err);
@@ -160,6 +160,6 @@ kt_status kt_checkpoint_load(const kt_seglog *log, kt_checkpoint *checkpoint, kt
         return rc;
     kt_seglog_report(log, KT_LOG_INFO, "%s is unusable, so the whole log is checked", path);
     free(checkpoint->segments);
-    *checkpoint = (kt_checkpoint){0};
+    *checkpoint = (kt_recovery_point){0};
     return KT_OK;
 }

@@ -86,10 +86,10 @@ typedef struct {
     int64_t end_offset;
     kt_checked_segment *segments; /* oldest first; the caller frees them */
     size_t count;
-} kt_checkpoint;
+} kt_recovery_point;
 
 /* A missing or damaged file gives a zeroed checkpoint. */
-kt_status kt_checkpoint_load(const kt_seglog *log, kt_checkpoint *checkpoint, kt_error *err);
+kt_status kt_recovery_point_load(const kt_seglog *log, kt_recovery_point *checkpoint, kt_error *err);
 
 /* log_recover.c */
 

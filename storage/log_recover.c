@@ -247,7 +247,7 @@ static kt_status recover_segment(kt_seglog *log, size_t index, const kt_summary 
 
 /* The log as a whole */
 
-static kt_status recover_segments(kt_seglog *log, const kt_checkpoint *checkpoint, kt_error *err)
+static kt_status recover_segments(kt_seglog *log, const kt_recovery_point *checkpoint, kt_error *err)
 {
     kt_status rc = KT_OK;
     for (size_t i = 0, at = 0; rc == KT_OK && i < log->count; i++) {
@@ -261,7 +261,7 @@ static kt_status recover_segments(kt_seglog *log, const kt_checkpoint *checkpoin
 }
 
 /* Synced records that are in no file any more. Their offsets are never given out again. */
-static void report_missing(const kt_seglog *log, const kt_checkpoint *checkpoint)
+static void report_missing(const kt_seglog *log, const kt_recovery_point *checkpoint)
 {
     for (size_t i = 0; i < checkpoint->count; i++) {
         const kt_checked_segment *known = &checkpoint->segments[i];
@@ -285,7 +285,7 @@ static int64_t greater(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
-static kt_status settle_offsets(kt_seglog *log, const kt_checkpoint *checkpoint, kt_error *err)
+static kt_status settle_offsets(kt_seglog *log, const kt_recovery_point *checkpoint, kt_error *err)
 {
     int64_t start = greater(log->marked_start, checkpoint->start_offset);
     int64_t end = greater(start, checkpoint->end_offset);
@@ -320,8 +320,8 @@ static kt_status recover_files(kt_seglog *log, kt_buffer *names, kt_error *err)
         return rc;
     remove_litter(log, names);
 
-    kt_checkpoint checkpoint;
-    rc = kt_checkpoint_load(log, &checkpoint, err);
+    kt_recovery_point checkpoint;
+    rc = kt_recovery_point_load(log, &checkpoint, err);
     if (rc == KT_OK)
         rc = recover_segments(log, &checkpoint, err);
     if (rc == KT_OK && !swapped)
