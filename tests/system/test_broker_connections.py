@@ -35,7 +35,7 @@ def fetch(topic, offset=0, wait_ms=0, correlation=1):
 
 
 def fetched_records(response, topic):
-    return response[44 + len(topic) :]
+    return response[48 + len(topic) :]
 
 
 def produce(topic, batch, acks=-1, correlation=1):
