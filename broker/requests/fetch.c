@@ -68,8 +68,10 @@ static bool check_position(const fetch *self, slot *each)
     const kt_fetch_request *body = self->request->body;
     const kt_fetch_request_partition *asked = each->asked;
     kt_fetch_response_partition *answer = each->answer;
-    int16_t code = kt_partition_lookup(self->request->broker, each->topic, asked->partition,
-                                       asked->current_leader_epoch, &each->partition);
+    /* In Kafka's Fetch alone, any negative epoch stands for none. */
+    int32_t epoch = asked->current_leader_epoch < 0 ? -1 : asked->current_leader_epoch;
+    int16_t code = kt_partition_lookup(self->request->broker, each->topic, asked->partition, epoch,
+                                       &each->partition);
     answer->aborted_transactions.is_null = each->partition != NULL;
     if (code != KT_ERR_NONE) {
         refuse(self, each, code);

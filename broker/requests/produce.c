@@ -72,6 +72,19 @@ static void explain(kt_arena *arena, kt_produce_response_partition *answer,
     }
 }
 
+/* Kafka gives the log's start with a refusal only if it could judge the contents of the batch. */
+static bool refusal_has_start(int16_t code, const kt_records *records)
+{
+    kt_batch batch;
+    if (code != KT_ERR_INVALID_RECORD)
+        return code == KT_ERR_INVALID_TIMESTAMP || code == KT_ERR_INVALID_PRODUCER_EPOCH ||
+               code == KT_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER;
+    if (records->len < KT_BATCH_HEADER_SIZE)
+        return false;
+    kt_batch_parse(records->data, &batch);
+    return batch.magic == KT_BATCH_MAGIC && batch.size == records->len;
+}
+
 static void append(produce *self, kt_partition *partition, const kt_records *records,
                    kt_produce_response_partition *answer)
 {
@@ -82,12 +95,13 @@ static void append(produce *self, kt_partition *partition, const kt_records *rec
         refuse(request, answer, KT_ERR_KAFKA_STORAGE_ERROR, "the broker is out of memory");
         return;
     }
-    answer->log_start_offset = kt_partition_start_offset(partition);
 
     /* The records are in the frame, which is ours to change. */
     kt_appended result;
     int16_t code = kt_partition_append(partition, request->version,
                                        (void *)(uintptr_t)records->data, records->len, &result);
+    if (code == KT_ERR_NONE || refusal_has_start(code, records))
+        answer->log_start_offset = kt_partition_start_offset(partition);
     if (code != KT_ERR_NONE) {
         refuse(request, answer, code, NULL);
         explain(request->arena, answer, &result);
