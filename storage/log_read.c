@@ -21,7 +21,7 @@ static kt_place known_place(const kt_segment *segment, int64_t offset)
 /* How far the bytes from `position` are verified and free of holes. */
 static int64_t sound_until(const kt_segment *segment, int64_t position)
 {
-    int64_t verified = kt_ranges_skip(&segment->verified, position);
+    int64_t verified = kt_segment_verified_until(segment, position);
     int64_t hole = kt_ranges_next(&segment->holes, position).from;
     return hole < verified ? hole : verified;
 }

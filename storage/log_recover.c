@@ -241,6 +241,8 @@ static kt_status recover_segment(kt_seglog *log, size_t index, const kt_summary 
     if (!scan.open_ended && !kt_segment_seal(segment))
         return kt_fail_nomem(err);
     (void)kt_segment_flush_indexes(segment, NULL); /* the next checkpoint tries again */
+    /* A sync may have failed in the previous process, and left these pages clean but unwritten. */
+    segment->doubtful = segment->durable.size < segment->now.size;
     log->unchecked_bytes += segment->now.size - segment->durable.size;
     return KT_OK;
 }

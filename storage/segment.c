@@ -109,3 +109,12 @@ void kt_segment_mark_verified(kt_segment *segment, int64_t from, int64_t to)
         segment->verified.count = 0;
     (void)kt_ranges_add(&segment->verified, from, to);
 }
+
+/* The pages of a failed sync count as clean, so the kernel may discard them at any time. */
+int64_t kt_segment_verified_until(const kt_segment *segment, int64_t position)
+{
+    int64_t until = kt_ranges_skip(&segment->verified, position);
+    if (!segment->doubtful || until <= segment->durable.size)
+        return until;
+    return position > segment->durable.size ? position : segment->durable.size;
+}

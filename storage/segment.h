@@ -72,6 +72,7 @@ kt_status kt_segment_scan_open(kt_segment *segment, kt_scan *scan, kt_error *err
 void kt_segment_scan_close(kt_scan *scan);
 
 void kt_segment_mark_verified(kt_segment *segment, int64_t from, int64_t to);
+int64_t kt_segment_verified_until(const kt_segment *segment, int64_t position);
 
 /* segment_index.c. The first three touch only the segment's memory. */
 

@@ -76,7 +76,7 @@ static kt_status find_and_set_aside(kt_segment *segment, kt_scan *scan, kt_error
 kt_status kt_segment_next(kt_segment *segment, kt_scan *scan, kt_batch *batch, kt_error *err)
 {
     while (kt_scan_more(scan)) {
-        bool verify = kt_ranges_skip(&segment->verified, scan->position) == scan->position;
+        bool verify = kt_segment_verified_until(segment, scan->position) == scan->position;
         if (verify)
             scan->read_ahead = KT_SCAN_BULK;
         kt_status rc = kt_scan_batch(scan, verify, batch, err);
