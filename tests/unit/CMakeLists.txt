@@ -40,3 +40,6 @@ target_compile_definitions(test_broker_settings
 kt_add_unit_test(sequences USES kt_broker)
 kt_add_unit_test(groups USES kt_broker)
 kt_add_unit_test(offset_store USES kt_broker kt_memory_fs)
+kt_add_unit_test(compaction THREADED SOURCES compaction_model.c USES kt_memory_fs)
+kt_add_unit_test(log_faults SOURCES log_history.c USES kt_memory_fs)
+kt_add_unit_test(log_damage SOURCES log_history.c USES kt_memory_fs)
