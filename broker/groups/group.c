@@ -81,10 +81,7 @@ static void hand_over_assignment(kt_group *group, kt_member *member, void *waite
 /* Members that the leader leaves out get an empty assignment. */
 static int16_t take_assignments(kt_group *group, const kt_sync_group_request *request)
 {
-    for (size_t i = 0; i < group->members.count; i++) {
-        kt_member_set_assignment(group->members.items[i], kt_text(""));
-        kt_group_recount(group, group->members.items[i]);
-    }
+    kt_group_clear_assignments(group);
     for (size_t i = 0; i < request->assignments.count; i++) {
         const kt_sync_group_request_assignment *given = &request->assignments.items[i];
         kt_member *member = kt_name_map_find(&group->members, given->member_id);

@@ -124,6 +124,14 @@ void kt_group_recount(kt_group *group, kt_member *member)
     count_as(group, member, sizeof *member + names + protocols + member->assignment_len);
 }
 
+void kt_group_clear_assignments(kt_group *group)
+{
+    for (size_t i = 0; i < group->members.count; i++) {
+        kt_member_set_assignment(group->members.items[i], kt_text(""));
+        kt_group_recount(group, group->members.items[i]);
+    }
+}
+
 void kt_group_discard(kt_group *group, kt_name_map *map, kt_member *member)
 {
     count_as(group, member, 0);

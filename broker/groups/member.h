@@ -22,6 +22,8 @@ bool kt_group_has_room(const kt_group *group, size_t bytes);
 /* Brings the group's and the host's byte counts up to date with a member that is new or changed. */
 void kt_group_recount(kt_group *group, kt_member *member);
 
+void kt_group_clear_assignments(kt_group *group);
+
 /* Takes a member out of `map`, one of the group's two, and frees it. */
 void kt_group_discard(kt_group *group, kt_name_map *map, kt_member *member);
 

@@ -158,6 +158,8 @@ static void prepare_rebalance(kt_group *group)
 {
     for (size_t i = 0; i < group->members.count; i++)
         kt_group_refuse_waiter(group, group->members.items[i], KT_ERR_REBALANCE_IN_PROGRESS);
+    if (group->state == KT_GROUP_COMPLETING_REBALANCE)
+        kt_group_clear_assignments(group);
 
     bool is_first = group->state == KT_GROUP_EMPTY;
     group->state = KT_GROUP_PREPARING_REBALANCE;

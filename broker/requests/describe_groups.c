@@ -16,9 +16,8 @@ static void describe_member(const kt_group *group, const kt_member *member,
     out->group_instance_id = member->instance_id;
     out->client_id = member->client_id;
     out->client_host = member->client_host;
-    if (group->state != KT_GROUP_STABLE)
-        return;
-    out->member_metadata = kt_member_find_protocol(member, group->protocol)->metadata;
+    if (group->state == KT_GROUP_STABLE)
+        out->member_metadata = kt_member_find_protocol(member, group->protocol)->metadata;
     if (member->assignment)
         out->member_assignment = (kt_bytes){member->assignment, member->assignment_len};
 }

@@ -157,6 +157,9 @@ def rejoining(group):
     b.begin_join()
     group.await_state("PreparingRebalance", 2)
     assert a.join()["generation_id"] == b.end_join()["generation_id"] == 4
+    group.describe()
+    a.leave()
+    group.describe()
 
 
 @scene
@@ -181,6 +184,7 @@ def leader_leaves_before_assigning(group):
     b.begin_sync()
     a.leave()
     assert b.end_sync()["error_code"] == code.REBALANCE_IN_PROGRESS
+    group.describe()
     assert b.join()["leader"] == b.id
 
 

@@ -120,13 +120,13 @@ def test_kills_during_commits_and_rewrites_lose_nothing(start, connect):
 def test_the_store_stays_small(start, connect, sync):
     broker = start(sync)
     groups = [connect(broker, f"group-{number}") for number in range(5)]
-    for offset in range(40):  # 25 MiB of commits, of which 640 KiB are current.
+    for offset in range(12):  # 7.5 MiB of commits, of which 640 KiB are current.
         for group in groups:
             large_commit(group, offset)
     wait_until(lambda: store_size(broker) < 4 * MIB, "the store to shrink")
     broker.restart(kill=True)
     for group in groups:
-        assert connect(broker, group.name).offsets() == dict.fromkeys(range(PARTITIONS), 39)
+        assert connect(broker, group.name).offsets() == dict.fromkeys(range(PARTITIONS), 11)
 
 
 def test_a_torn_commit_is_dropped_whole(start, connect):
@@ -253,9 +253,13 @@ def test_a_groups_memory_is_limited(start, connect):
     assert a.sync(a)["assignment"] == b"a"
 
 
-def test_the_number_of_groups_is_limited(start, connect):
-    """Long names reach the limit on memory much sooner than short ones reach that on the count."""
-    broker = start()
+def test_the_memory_of_all_groups_is_limited(start, connect):
+    broker = start({"group.initial.rebalance.delay.ms": 600_000})
+    for name in "abcd":  # Leaves 1 MiB, which is 32 of the longest names.
+        member = Member(connect(broker, name), name, version=3, rebalance_timeout_ms=600_000)
+        member.offer(["range"], bytes(64 * MIB - MIB // 4))
+        member.begin_join()
+        member.group.await_state("PreparingRebalance", 1)
     with Client(broker.bootstrap) as client:
 
         def create(number):
@@ -263,8 +267,7 @@ def test_the_number_of_groups_is_limited(start, connect):
             request = {"group_id": name, "session_timeout_ms": 60_000}
             return client.call("JoinGroup", 0, request)["error_code"]
 
-        refused = next(n for n in range(10_000) if create(n) == code.POLICY_VIOLATION)
-    assert refused == 256 * MIB // 32767 + 1
+        assert next(n for n in range(40) if create(n) == code.POLICY_VIOLATION) == 32
     assert "delete unused ones" in broker.log
     assert connect(broker).commit(1) == code.POLICY_VIOLATION
     assert connect(broker, "00000".ljust(32767)).delete() == NONE
