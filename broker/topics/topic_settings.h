@@ -4,7 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { KT_CLEANUP_DELETE = 1, KT_CLEANUP_COMPACT = 2 };
+enum {
+    KT_CLEANUP_DELETE = 1,
+    KT_CLEANUP_COMPACT = 2
+};
 
 /* The codecs have the numbers that they have in a batch's attributes. */
 typedef enum {
@@ -16,7 +19,10 @@ typedef enum {
     KT_TOPIC_PRODUCER_CODEC /* batches stay as they were sent */
 } kt_topic_compression;
 
-typedef enum { KT_TOPIC_CREATE_TIME, KT_TOPIC_LOG_APPEND_TIME } kt_topic_timestamp_type;
+typedef enum {
+    KT_TOPIC_CREATE_TIME,
+    KT_TOPIC_LOG_APPEND_TIME
+} kt_topic_timestamp_type;
 
 /* Each member is named after its topic config. INT64_MAX is "never". */
 typedef struct {
