@@ -8,7 +8,10 @@
 #include <errno.h>
 #include <string.h>
 
-enum { BLOCK_ENTRIES = 256, VERIFY_BYTES = 32 * 1024 };
+enum {
+    BLOCK_ENTRIES = 256,
+    VERIFY_BYTES = 32 * 1024
+};
 
 int64_t kt_index_value(const uint8_t *entry, kt_index_field field)
 {

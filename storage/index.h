@@ -6,7 +6,10 @@
 
 #include "storage/storage.h"
 
-enum { KT_OFFSET_ENTRY_SIZE = 8, KT_TIME_ENTRY_SIZE = 12 };
+enum {
+    KT_OFFSET_ENTRY_SIZE = 8,
+    KT_TIME_ENTRY_SIZE = 12
+};
 
 typedef struct {
     size_t entry_size;

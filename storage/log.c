@@ -334,8 +334,8 @@ int64_t kt_seglog_retention_offset(const kt_seglog *log, int64_t retention_ms,
     int64_t offset = log->start_offset, left = kt_seglog_size(log);
     for (size_t i = 0; i < log->count; i++) {
         const kt_segment *segment = log->segments[i];
-        int64_t end = i + 1 < log->count ? log->segments[i + 1]->base_offset
-                                         : segment->now.end_offset;
+        int64_t end =
+            i + 1 < log->count ? log->segments[i + 1]->base_offset : segment->now.end_offset;
         left -= segment->now.size;
         if (end <= offset)
             continue;

@@ -89,7 +89,8 @@ typedef struct {
 } kt_recovery_point;
 
 /* A missing or damaged file gives a zeroed checkpoint. */
-kt_status kt_recovery_point_load(const kt_seglog *log, kt_recovery_point *checkpoint, kt_error *err);
+kt_status kt_recovery_point_load(const kt_seglog *log, kt_recovery_point *checkpoint,
+                                 kt_error *err);
 
 /* log_recover.c */
 

@@ -15,7 +15,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OFFSET_DIGITS = 20 };
+enum {
+    OFFSET_DIGITS = 20
+};
 
 #define MAX_NAMED_OFFSET (INT64_MAX - INT32_MAX - 1)
 
@@ -249,7 +251,8 @@ static kt_status recover_segment(kt_seglog *log, size_t index, const kt_summary 
 
 /* The log as a whole */
 
-static kt_status recover_segments(kt_seglog *log, const kt_recovery_point *checkpoint, kt_error *err)
+static kt_status recover_segments(kt_seglog *log, const kt_recovery_point *checkpoint,
+                                  kt_error *err)
 {
     kt_status rc = KT_OK;
     for (size_t i = 0, at = 0; rc == KT_OK && i < log->count; i++) {

@@ -8,7 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DRAFT_BUFFER_BYTES = 256 * 1024 };
+enum {
+    DRAFT_BUFFER_BYTES = 256 * 1024
+};
 
 size_t kt_seglog_segment_count(const kt_seglog *log)
 {

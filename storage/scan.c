@@ -11,7 +11,9 @@
 #include <inttypes.h>
 
 /* Bounds the memory that a damaged length can claim. */
-enum { CHUNK_BYTES = 2 << 20 };
+enum {
+    CHUNK_BYTES = 2 << 20
+};
 
 static size_t chunk_of(int64_t from, int64_t to)
 {
@@ -172,7 +174,8 @@ static kt_status try_resuming(kt_scan *scan, casualty *damaged, int64_t position
         return KT_ECORRUPT;
     if (position < damaged->claimed_end) {
         /* It is part of a record, unless the checksum shows that only the length was wrong. */
-        if ((rc = kt_scan_checksum(scan, damaged->summed_to, position, &damaged->crc, err)) != KT_OK)
+        if ((rc = kt_scan_checksum(scan, damaged->summed_to, position, &damaged->crc, err)) !=
+            KT_OK)
             return rc;
         if (position > damaged->summed_to)
             damaged->summed_to = position;

@@ -8,7 +8,10 @@
 #include "storage/ranges.h"
 #include "storage/storage.h"
 
-enum { KT_SCAN_HEADERS = 4096 + 2 * KT_BATCH_HEADER_SIZE, KT_SCAN_BULK = 128 * 1024 };
+enum {
+    KT_SCAN_HEADERS = 4096 + 2 * KT_BATCH_HEADER_SIZE,
+    KT_SCAN_BULK = 128 * 1024
+};
 
 typedef struct {
     kt_fs *fs;

@@ -9,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_VERIFIED_RANGES = 256 };
+enum {
+    MAX_VERIFIED_RANGES = 256
+};
 
 void kt_segment_path(const kt_seglog *log, int64_t offset, const char *suffix, char path[PATH_MAX])
 {

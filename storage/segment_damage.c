@@ -81,7 +81,8 @@ kt_status kt_segment_next(kt_segment *segment, kt_scan *scan, kt_batch *batch, k
             scan->read_ahead = KT_SCAN_BULK;
         kt_status rc = kt_scan_batch(scan, verify, batch, err);
         if (rc == KT_OK && verify)
-            kt_segment_mark_verified(segment, scan->position, scan->position + (int64_t)batch->size);
+            kt_segment_mark_verified(segment, scan->position,
+                                     scan->position + (int64_t)batch->size);
         if (rc != KT_ECORRUPT || (rc = find_and_set_aside(segment, scan, err)) != KT_OK)
             return rc;
     }

@@ -12,7 +12,9 @@
 
 #include <errno.h>
 
-enum { SPILL_BYTES = 4096 };
+enum {
+    SPILL_BYTES = 4096
+};
 
 static const kt_index_field entry_offset = {0, 4}, entry_position = {4, 4};
 static const kt_index_field entry_timestamp = {0, 8}, entry_timed_offset = {8, 4};
@@ -142,7 +144,8 @@ static kt_status index_again(kt_segment *segment, kt_segment *fresh, kt_error *e
     while (rc == KT_OK && (rc = kt_segment_next(segment, &scan, &batch, err)) == KT_OK &&
            batch.size > 0) {
         if (kt_segment_reserve(fresh))
-            kt_segment_note(fresh, &batch, scan.position, segment->log->config.index_interval_bytes);
+            kt_segment_note(fresh, &batch, scan.position,
+                            segment->log->config.index_interval_bytes);
         else
             rc = kt_fail_nomem(err);
         kt_scan_advance(&scan, &batch);

@@ -9,7 +9,10 @@
 
 #define DIR "/log"
 
-enum { MAX_BATCHES = 4096, MAX_RECORDS = 4 };
+enum {
+    MAX_BATCHES = 4096,
+    MAX_RECORDS = 4
+};
 
 typedef struct {
     int64_t base_offset;
