@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/prop_table.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,12 +129,26 @@ kt_status kt_topic_prop_parse(const kt_topic_prop *prop, kt_span value, kt_topic
                    prop->name);
 }
 
+/* As Java shows it: the fewest digits that read back the same, and never without a fraction. */
+static void format_ratio(double ratio, kt_buffer *out)
+{
+    char text[32];
+    for (int digits = 1; digits <= DBL_DECIMAL_DIG; digits++) {
+        (void)snprintf(text, sizeof text, "%.*g", digits, ratio);
+        if (strtod(text, NULL) == ratio)
+            break;
+    }
+    kt_buffer_printf(out, "%s%s", text, strpbrk(text, ".e") ? "" : ".0");
+}
+
 void kt_topic_prop_format(const kt_topic_prop *prop, const kt_topic_settings *settings,
                           kt_span given, kt_buffer *out)
 {
     const void *member = (const char *)settings + prop->offset;
-    if (prop->inert || prop->type == KT_VALUE_LIST || prop->type == KT_VALUE_DOUBLE)
+    if (prop->inert || prop->type == KT_VALUE_LIST)
         kt_buffer_append(out, given.at, given.len);
+    else if (prop->type == KT_VALUE_DOUBLE)
+        format_ratio(*(const double *)member, out);
     else if (prop->type == KT_VALUE_STRING)
         kt_buffer_puts(out, prop->choices[*(const int *)member]);
     else
