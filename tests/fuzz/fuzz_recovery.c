@@ -16,7 +16,15 @@
 #define MAX_EDITS 8
 #define STATE_HEADER_BYTES 16
 
-enum edit { OVERWRITE, OVERWRITE_AND_SEAL, INSERT, TRUNCATE, REMOVE, COPY, EDIT_KINDS };
+enum edit {
+    OVERWRITE,
+    OVERWRITE_AND_SEAL,
+    INSERT,
+    TRUNCATE,
+    REMOVE,
+    COPY,
+    EDIT_KINDS
+};
 
 typedef struct {
     const uint8_t *at;
@@ -59,7 +67,8 @@ static kt_status append(uint8_t key)
     kt_batch header = kt_batch_plain(0);
     kt_batch_builder builder = {0};
     kt_batch_begin(&builder, &header);
-    kt_batch_add(&builder, &(kt_batch_record){.timestamp = key, .key = {&key, 1}, .value = {&key, 1}});
+    kt_batch_add(&builder,
+                 &(kt_batch_record){.timestamp = key, .key = {&key, 1}, .value = {&key, 1}});
     kt_buffer_clear(&bytes);
     REQUIRE(kt_batch_finish(&builder, &codecs, &bytes, NULL) == KT_OK);
     kt_batch_builder_free(&builder);

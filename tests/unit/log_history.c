@@ -351,7 +351,8 @@ void history_check(history *h)
     int64_t first_owed = start < h->asked_start ? start : h->asked_start;
     for (int64_t offset = end; offset-- > first_owed;) {
         int key = key_of(h->ids[offset]);
-        HISTORY_REQUIRE(h, served[offset] || h->exposed[offset] || (h->compacted && has_newer[key]));
+        HISTORY_REQUIRE(h,
+                        served[offset] || h->exposed[offset] || (h->compacted && has_newer[key]));
         has_newer[key] |= served[offset];
         h->exposed[offset] &= !served[offset];
     }

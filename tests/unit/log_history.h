@@ -21,15 +21,15 @@ typedef struct {
     kt_buffer reports; /* the warnings and errors, a line each */
     char label[160];   /* starts every failure message */
 
-    int ids[HISTORY_RECORDS]; /* of the record at each offset; no two appends share one */
+    int ids[HISTORY_RECORDS];      /* of the record at each offset; no two appends share one */
     bool exposed[HISTORY_RECORDS]; /* may have been lost, before it was acknowledged */
     int last_id;
     int64_t acked;       /* every record below was called durable */
     int64_t acked_start; /* and so was this start offset */
     int64_t asked_start; /* nothing from here on may be removed */
     bool compacted;
-    bool evicting;       /* the fault loses the pages of a failed sync */
-    int failures; /* of steps */
+    bool evicting; /* the fault loses the pages of a failed sync */
+    int failures;  /* of steps */
 } history;
 
 history *history_new(void);

@@ -16,16 +16,16 @@
      KT_CALL_REMOVE | KT_CALL_MAKE_DIR)
 
 static history_step *const steps[] = {
-    ['a'] = history_append,      ['r'] = history_roll,
-    ['s'] = history_sync,        ['S'] = history_sync_while_appending,
-    ['k'] = history_checkpoint,  ['d'] = history_delete_some,
-    ['D'] = history_delete_all,  ['t'] = history_retain,
-    ['c'] = history_compact,     ['w'] = history_sweep,
-    ['f'] = history_read,        ['!'] = history_restart,
+    ['a'] = history_append,     ['r'] = history_roll,
+    ['s'] = history_sync,       ['S'] = history_sync_while_appending,
+    ['k'] = history_checkpoint, ['d'] = history_delete_some,
+    ['D'] = history_delete_all, ['t'] = history_retain,
+    ['c'] = history_compact,    ['w'] = history_sweep,
+    ['f'] = history_read,       ['!'] = history_restart,
 };
 
 static const char *const scripts[] = {
-    "asaaSaaaaaaaaaskarasfaa!sakaaaaS!fas", /* appends, rolls and restarts */
+    "asaaSaaaaaaaaaskarasfaa!sakaaaaS!fas",    /* appends, rolls and restarts */
     "aaaaaaaaaaaaskdswaaaaatsw!aaDsawsrDs!as", /* retention and DeleteRecords */
     "aaaaaaaaaaaaaaskacwfaaaaarsdc!swaarscws", /* compaction */
 };
