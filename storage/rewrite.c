@@ -27,8 +27,9 @@ kt_segment_info kt_seglog_segment(const kt_seglog *log, size_t index)
         .size = segment->now.size,
         .first_timestamp = segment->now.first_timestamp,
         .max_timestamp = segment->now.max_timestamp,
-        /* Without a successor on disk, a crash would make it the active segment again. */
-        .durable = next && next->listed && segment->listed && !segment->doubtful &&
+        /* Without a successor, a crash would make it the active segment again. Sealing a draft
+         * syncs the folder, so the successor only has to exist. */
+        .durable = next && next->file && segment->listed && !segment->doubtful &&
                    segment->durable.size == segment->now.size,
     };
 }
@@ -202,7 +203,7 @@ kt_status kt_segment_draft_seal(kt_segment_draft *draft, kt_error *err)
     if (!kt_segment_seal(draft->segment))
         return kt_fail_nomem(err);
     int failure = fs->sync(fs, draft->fd);
-    if (failure == 0 && !draft->log->closed) /* for the last step of the swap before this one */
+    if (failure == 0 && !draft->log->closed) /* for the successor, and the previous swap */
         failure = fs->sync_dir(fs, draft->log->dir);
     if (failure != 0)
         return kt_fail_errno(err, -failure, "cannot sync %s", draft->path);

@@ -102,6 +102,16 @@ static void the_ratio_and_the_lags_decide_when(void **state)
     assert_int_equal(compacted(m).records, 5);
 }
 
+static void an_idle_log_is_compacted_without_another_sync(void **state)
+{
+    model *m = *state;
+    APPEND(m, 1, 1);
+    EXPECT_OK(kt_seglog_sync(m->log, &err));
+    m->rules.max_lag_ms = 10;
+    m->rules.now_ms += 11;
+    assert_int_equal(compacted(m).records, 1);
+}
+
 static void an_active_producers_last_batch_stays(void **state)
 {
     model *m = *state;
@@ -256,6 +266,7 @@ int main(void)
         TEST(a_tombstone_lasts_from_its_first_pass),
         TEST(only_synced_records_replace_older_ones),
         TEST(the_ratio_and_the_lags_decide_when),
+        TEST(an_idle_log_is_compacted_without_another_sync),
         TEST(an_active_producers_last_batch_stays),
         TEST(small_segments_are_merged),
         TEST(a_cancelled_pass_outlives_its_log),

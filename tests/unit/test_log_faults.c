@@ -27,7 +27,7 @@ static history_step *const steps[] = {
 static const char *const scripts[] = {
     "asaaSaaaaaaaaaskarasfaa!sakaaaaS!fas",    /* appends, rolls and restarts */
     "aaaaaaaaaaaaskdswaaaaatsw!aaDsawsrDs!as", /* retention and DeleteRecords */
-    "aaaaaaaaaaaaaaskacwfaaaaarsdc!swaarscws", /* compaction */
+    "aaaaaaaaaaaaaaskacwfaaaaarsdc!swaasrcws", /* compaction */
 };
 
 static void play(history *h, const char *script)
