@@ -140,6 +140,14 @@ static kt_status sync_part(part *unsynced, kt_error *err)
     return failure != 0 ? kt_fail_errno(err, -failure, "cannot sync %s", scan->path) : KT_OK;
 }
 
+/* An open file syncs well enough after someone has removed it, but no restart would find it. */
+static kt_status check_present(const kt_seglog *log, const char *path, kt_error *err)
+{
+    if (log->fs->stat(log->fs, path, NULL, NULL) != -ENOENT || log->closed)
+        return KT_OK;
+    return kt_fail(err, KT_EIO, "%s was removed while in use; restart to go on without it", path);
+}
+
 static int create_marker(kt_fs *fs, const char *path)
 {
     int fd = fs->open(fs, path, O_RDWR | O_CREAT);
@@ -184,7 +192,8 @@ void kt_sync_run(kt_sync *sync)
 {
     kt_status rc = KT_OK;
     for (size_t i = 0; rc == KT_OK && i < sync->count; i++)
-        rc = sync_part(&sync->parts[i], &sync->error);
+        if ((rc = sync_part(&sync->parts[i], &sync->error)) == KT_OK)
+            rc = check_present(sync->log, sync->parts[i].scan.path, &sync->error);
     if (rc == KT_OK && (sync->sync_dir || sync->sync_parent))
         rc = sync_names(sync, &sync->error);
     sync->status = rc;

@@ -159,10 +159,44 @@ kt_status kt_scan_batch(kt_scan *scan, bool verify, kt_batch *batch, kt_error *e
 /* The damaged batch, if its header can be read. */
 typedef struct {
     int64_t claimed_end;
+    int64_t next_offset;    /* the one after its last record, by its own header */
+    int64_t counted_offset; /* the same, by the batch before it and its count of records */
     uint32_t stated_crc;
     uint32_t crc;
     int64_t summed_to;
 } casualty;
+
+/* Whether batches follow each other from `position` to the file's very end, or beyond `limit`. */
+static kt_status check_chain(kt_scan *scan, int64_t position, int64_t limit, kt_error *err)
+{
+    for (int64_t offset = 0; position < scan->size && position <= limit;) {
+        kt_batch batch;
+        kt_status rc = read_header(scan, position, &batch, err);
+        if (rc != KT_OK)
+            return rc;
+        if (!fits(scan, position, &batch) || batch.base_offset < offset)
+            return KT_ECORRUPT;
+        offset = kt_batch_last_offset(&batch) + 1;
+        position += (int64_t)batch.size;
+    }
+    return KT_OK;
+}
+
+/* A batch within the damaged one is part of a record, unless the length proves to be wrong. */
+static kt_status check_inner(kt_scan *scan, casualty *damaged, int64_t position,
+                             const kt_batch *batch, kt_error *err)
+{
+    kt_status rc = kt_scan_checksum(scan, damaged->summed_to, position, &damaged->crc, err);
+    if (rc != KT_OK)
+        return rc;
+    if (position > damaged->summed_to)
+        damaged->summed_to = position;
+    if (damaged->crc == damaged->stated_crc)
+        return KT_OK;
+    if (batch->base_offset != damaged->next_offset && batch->base_offset != damaged->counted_offset)
+        return KT_ECORRUPT;
+    return check_chain(scan, position, damaged->claimed_end, err);
+}
 
 static kt_status try_resuming(kt_scan *scan, casualty *damaged, int64_t position, kt_error *err)
 {
@@ -172,16 +206,9 @@ static kt_status try_resuming(kt_scan *scan, casualty *damaged, int64_t position
         return rc;
     if (!fits(scan, position, &batch))
         return KT_ECORRUPT;
-    if (position < damaged->claimed_end) {
-        /* It is part of a record, unless the checksum shows that only the length was wrong. */
-        if ((rc = kt_scan_checksum(scan, damaged->summed_to, position, &damaged->crc, err)) !=
-            KT_OK)
-            return rc;
-        if (position > damaged->summed_to)
-            damaged->summed_to = position;
-        if (damaged->crc != damaged->stated_crc)
-            return KT_ECORRUPT;
-    }
+    if (position < damaged->claimed_end &&
+        (rc = check_inner(scan, damaged, position, &batch, err)) != KT_OK)
+        return rc;
     return verify_batch(scan, position, &batch, true, err);
 }
 
@@ -194,6 +221,8 @@ kt_status kt_scan_damage_end(kt_scan *scan, int64_t *end, kt_error *err)
     if (rc == KT_OK) {
         damaged.claimed_end = scan->position + (int64_t)batch.size;
         damaged.stated_crc = batch.crc;
+        damaged.next_offset = kt_batch_last_offset(&batch) + 1;
+        damaged.counted_offset = scan->next_offset + batch.count;
     } else if (rc != KT_ECORRUPT) {
         return rc;
     }

@@ -121,15 +121,18 @@ static void retire_all_segments(history *h)
     history_cut_power(h, 0);
 }
 
-static void damage_batch(int number, size_t at, uint8_t flip, bool checkpoint)
+/* Flips bits of the byte `at`, and of the byte `also` unless that is the same. */
+static void damage_batch(int number, size_t at, size_t also, uint8_t flip, bool checkpoint)
 {
     history *h = written_log(checkpoint);
     stored_batch batch = find_batch(h, number);
     history_close(h);
-    (void)snprintf(h->label, sizeof h->label, "batch %d, byte %zu ^ %#x, checkpoint %d", number, at,
-                   flip, checkpoint);
+    (void)snprintf(h->label, sizeof h->label, "batch %d, bytes %zu and %zu ^ %#x, checkpoint %d",
+                   number, at, also, flip, checkpoint);
     uint8_t *damaged = (uint8_t *)bytes.data + batch.position;
     damaged[at] ^= flip;
+    if (also != at)
+        damaged[also] ^= flip;
     kt_memory_fs_store(h->memory, batch.path, bytes.data, bytes.len);
 
     expect_all_but(h, &batch);
@@ -153,10 +156,22 @@ static void damage_costs_only_its_own_batch(void **state)
     for (int number = 0; number < BATCHES; number++)
         for (size_t i = 0; i < sizeof places / sizeof *places; i++)
             for (unsigned flip = 0x01; flip <= 0x80; flip <<= 7) {
-                damage_batch(number, places[i], (uint8_t)flip, true);
+                damage_batch(number, places[i], places[i], (uint8_t)flip, true);
                 /* With no recovery point, damage to the last batch looks like a torn tail. */
                 if (number < BATCHES - 1)
-                    damage_batch(number, places[i], (uint8_t)flip, false);
+                    damage_batch(number, places[i], places[i], (uint8_t)flip, false);
+            }
+}
+
+static void a_wrong_length_and_checksum_hide_no_later_batch(void **state)
+{
+    (void)state;
+    static const size_t others[] = {0, 7, 18, 26, 60, 90};
+    for (int number = 0; number < BATCHES - 1; number++)
+        for (size_t length_byte = 8; length_byte <= 10; length_byte++)
+            for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+                damage_batch(number, length_byte, others[i], 0x01, false);
+                damage_batch(number, length_byte, others[i], 0x01, true);
             }
 }
 
@@ -242,14 +257,31 @@ static void damage_to_any_other_file_loses_no_record(void **state)
     assert_true(cases > 100);
 }
 
+static void a_segment_removed_while_open_takes_no_durable_records(void **state)
+{
+    (void)state;
+    history *h = written_log(true);
+    history_append(h);
+    int64_t acked = h->acked;
+    stored_batch last = find_batch(h, BATCHES);
+    kt_fs *fs = kt_memory_fs_calls(h->memory);
+    assert_int_equal(fs->remove(fs, last.path), 0);
+    history_sync(h);
+    HISTORY_REQUIRE(h, h->acked == acked);
+    HISTORY_REQUIRE(h, history_reported(h, "was removed") && history_reported(h, last.path));
+    history_free(h);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_torn_tail_is_cut_and_reported),
         cmocka_unit_test(damage_costs_only_its_own_batch),
+        cmocka_unit_test(a_wrong_length_and_checksum_hide_no_later_batch),
         cmocka_unit_test(compaction_keeps_damaged_bytes),
         cmocka_unit_test(a_shortened_segment_is_reported),
         cmocka_unit_test(damage_to_any_other_file_loses_no_record),
+        cmocka_unit_test(a_segment_removed_while_open_takes_no_durable_records),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
