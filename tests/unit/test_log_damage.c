@@ -113,6 +113,25 @@ static void a_torn_tail_is_cut_and_reported(void **state)
     }
 }
 
+static void a_batch_within_a_torn_record_is_not_served(void **state)
+{
+    (void)state;
+    history *h = written_log(true);
+    history_append(h);
+    history_append(h);
+    stored_batch outer = find_batch(h, BATCHES), inner = find_batch(h, BATCHES + 1);
+    assert_string_equal(outer.path, inner.path);
+    history_close(h);
+    bytes.data[outer.position + 8] = 1; /* its length now takes in the next batch, and more */
+    bytes.data[outer.position + 18] ^= 1;
+    kt_buffer_append(&bytes, "more of the record", 18);
+    kt_memory_fs_store(h->memory, outer.path, bytes.data, bytes.len);
+
+    history_check(h);
+    HISTORY_REQUIRE(h, kt_seglog_end_offset(h->log) == outer.first);
+    history_free(h);
+}
+
 static void retire_all_segments(history *h)
 {
     history_delete_all(h);
@@ -276,6 +295,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_torn_tail_is_cut_and_reported),
+        cmocka_unit_test(a_batch_within_a_torn_record_is_not_served),
         cmocka_unit_test(damage_costs_only_its_own_batch),
         cmocka_unit_test(a_wrong_length_and_checksum_hide_no_later_batch),
         cmocka_unit_test(compaction_keeps_damaged_bytes),
