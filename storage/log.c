@@ -115,6 +115,11 @@ int64_t kt_seglog_end_offset(const kt_seglog *log)
     return kt_seglog_active(log)->now.end_offset;
 }
 
+int64_t kt_seglog_active_base_offset(const kt_seglog *log)
+{
+    return kt_seglog_active(log)->base_offset;
+}
+
 int64_t kt_seglog_durable_offset(const kt_seglog *log)
 {
     return log->durable_offset;

@@ -48,6 +48,9 @@ int64_t kt_seglog_end_offset(const kt_seglog *log);     /* the next to be writte
 int64_t kt_seglog_durable_offset(const kt_seglog *log); /* all below it survives a power cut */
 int64_t kt_seglog_size(const kt_seglog *log);           /* bytes of all segments */
 
+/* Where the segment that takes appends begins. Compaction leaves that one alone. */
+int64_t kt_seglog_active_base_offset(const kt_seglog *log);
+
 /*
  * Appends one valid batch, stamping its base offset in place; `base_offset` may be NULL. After a
  * failure (KT_EIO) the log is as it was, and can be read and appended to.
@@ -88,6 +91,9 @@ kt_status kt_seglog_find_time(kt_seglog *log, int64_t timestamp, kt_timed_offset
 
 /* The first record that has the greatest timestamp. */
 kt_status kt_seglog_find_max_time(kt_seglog *log, kt_timed_offset *out, kt_error *err);
+
+/* A running total of what those two have decompressed, for bounding a series of calls. */
+uint64_t kt_seglog_expanded_bytes(const kt_seglog *log);
 
 /* Removing. Both calls only move the start offset: the next sync stores it and drops the segments
  * below it, and the next kt_sweep unlinks them. */

@@ -35,6 +35,7 @@ struct kt_seglog {
 
     int64_t start_offset;
     int64_t durable_start_offset;
+    uint64_t expanded_bytes; /* by searches for a time */
     int64_t durable_offset;
     int64_t marked_start; /* in the name of the start marker; -1 if there is none */
     int64_t unchecked_bytes;

@@ -70,6 +70,7 @@ static kt_status search_log(kt_seglog *log, int64_t timestamp, bool greatest, kt
         if (segment->now.size > 0 && segment->now.max_timestamp >= wanted.timestamp)
             rc = search_segment(&wanted, segment, err);
     }
+    log->expanded_bytes += wanted.codecs.expanded;
     kt_codecs_free(&wanted.codecs);
     *out = wanted.found;
     return rc;
@@ -92,4 +93,9 @@ kt_status kt_seglog_find_max_time(kt_seglog *log, kt_timed_offset *out, kt_error
     if (rc == KT_OK && out->offset < 0)
         rc = search_log(log, 0, true, out, err);
     return rc;
+}
+
+uint64_t kt_seglog_expanded_bytes(const kt_seglog *log)
+{
+    return log->expanded_bytes;
 }

@@ -8,6 +8,9 @@
 /* One node never changes leader. */
 #define KT_LEADER_EPOCH 0
 
+/* Each batch has a limit, but a small request could hold or name thousands that reach it. */
+#define KT_REQUEST_MAX_EXPANDED_BYTES (UINT64_C(256) << 20)
+
 /* Finds the partition that a request names, and checks the client's epoch unless that is -1. */
 int16_t kt_partition_lookup(const kt_broker *broker, const char *topic, int32_t index,
                             int32_t leader_epoch, kt_partition **out);
@@ -37,6 +40,9 @@ typedef struct {
 /* Validates the batch at `data`, which it may change, and appends it unless it is a duplicate. */
 int16_t kt_partition_append(kt_partition *partition, int16_t produce_version, void *data,
                             size_t len, kt_appended *out);
+
+/* For a batch that is refused unread: its producer's later batches must not overtake the retry. */
+void kt_partition_await_retry(kt_partition *partition, const void *data, size_t len);
 
 /* A running total of what appends have decompressed. */
 uint64_t kt_partitions_expanded_bytes(const kt_partitions *partitions);

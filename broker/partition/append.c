@@ -93,6 +93,18 @@ static int16_t refuse_sequence(const kt_partition *partition, const kt_batch *ba
     return KT_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER;
 }
 
+void kt_partition_await_retry(kt_partition *partition, const void *data, size_t len)
+{
+    kt_batch batch;
+    if (len < KT_BATCH_HEADER_SIZE || !kt_batch_parse(data, &batch) || batch.producer_id < 0 ||
+        batch.base_sequence < 0)
+        return;
+    kt_sequenced_batch refused = {.first_sequence = batch.base_sequence,
+                                  .base_offset = kt_seglog_end_offset(partition->log)};
+    kt_sequences_expect(&partition->sequences, batch.producer_id, batch.producer_epoch, &refused,
+                        kt_epoch_ms());
+}
+
 static int16_t write_batch(kt_partition *partition, uint8_t *data, kt_batch *batch, int64_t now_ms,
                            kt_error *err)
 {
@@ -102,8 +114,10 @@ static int16_t write_batch(kt_partition *partition, uint8_t *data, kt_batch *bat
         return kt_partition_storage_error(partition, err);
     }
     kt_batch_stamp(data, kt_seglog_end_offset(partition->log), KT_LEADER_EPOCH);
-    if (kt_seglog_append(partition->log, data, batch->size, &batch->base_offset, err) != KT_OK)
+    if (kt_seglog_append(partition->log, data, batch->size, &batch->base_offset, err) != KT_OK) {
+        kt_partition_await_retry(partition, data, batch->size);
         return kt_partition_storage_error(partition, err);
+    }
 
     kt_partition_note_batch(partition, batch, now_ms);
     for (kt_watcher *each = LIST_FIRST(&partition->watchers); each; each = LIST_NEXT(each, link))
@@ -111,6 +125,35 @@ static int16_t write_batch(kt_partition *partition, uint8_t *data, kt_batch *bat
     kt_partition_schedule_flush(partition);
     kt_checkpoints_note_append(partition, batch->size);
     return KT_ERR_NONE;
+}
+
+/* Whether retention or compaction can be why the log lacks `offset`. */
+static bool may_be_removed(const kt_partition *partition, int64_t offset)
+{
+    return offset < kt_seglog_start_offset(partition->log) ||
+           ((partition->settings.cleanup_policy & KT_CLEANUP_COMPACT) &&
+            offset < kt_seglog_active_base_offset(partition->log));
+}
+
+/* A failed sync can lose a batch, and a later one then calls the gap at its offset durable. */
+static kt_status check_original(kt_partition *partition, int64_t offset, bool *lost, kt_error *err)
+{
+    *lost = false;
+    if (may_be_removed(partition, offset))
+        return KT_OK;
+    kt_region region = {0};
+    kt_status rc = kt_seglog_read(partition->log, offset, 0, true, &region, err);
+    if (rc != KT_OK)
+        return rc;
+    *lost = region.size == 0;
+    if (*lost)
+        return KT_OK;
+    uint8_t header[KT_BATCH_HEADER_SIZE];
+    kt_batch found;
+    rc = kt_file_read_at(region.file, header, sizeof header, region.position, err);
+    kt_file_release(region.file);
+    *lost = rc == KT_OK && (!kt_batch_parse(header, &found) || found.base_offset > offset);
+    return rc;
 }
 
 /* `stored` describes the batch in the log: this one, or the one that it repeats. */
@@ -123,12 +166,17 @@ static int16_t store_once(kt_partition *partition, kt_batch_validator *valid, in
     if (batch->producer_id >= 0)
         verdict = kt_sequences_check(&partition->sequences, batch->producer_id,
                                      batch->producer_epoch, stored);
-    if (verdict == KT_SEQUENCE_DUPLICATE)
-        return KT_ERR_NONE;
-    if (verdict != KT_SEQUENCE_NEXT)
+    if (verdict == KT_SEQUENCE_DUPLICATE) {
+        bool lost;
+        if (check_original(partition, stored->base_offset, &lost, &valid->error) != KT_OK)
+            return kt_partition_storage_error(partition, &valid->error);
+        if (!lost)
+            return KT_ERR_NONE;
+    } else if (verdict != KT_SEQUENCE_NEXT) {
         return refuse_sequence(partition, batch, verdict, &valid->error);
+    }
     int16_t code = write_batch(partition, valid->data, batch, now_ms, &valid->error);
-    stored->base_offset = batch->base_offset;
+    *stored = sequenced(batch);
     return code;
 }
 

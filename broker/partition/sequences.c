@@ -37,6 +37,17 @@ int32_t kt_sequences_expected(const kt_known_producer *producer)
     return (int32_t)(((int64_t)last->first_sequence + last->last_offset_delta + 1) & INT32_MAX);
 }
 
+/* Its place in the window, or batch_count. */
+static size_t place_of(const kt_known_producer *producer, const kt_sequenced_batch *batch)
+{
+    size_t i = 0;
+    while (i < producer->batch_count &&
+           (producer->batches[i].first_sequence != batch->first_sequence ||
+            producer->batches[i].last_offset_delta != batch->last_offset_delta))
+        i++;
+    return i;
+}
+
 kt_sequence_verdict kt_sequences_check(const kt_sequences *sequences, int64_t id, int16_t epoch,
                                        kt_sequenced_batch *batch)
 {
@@ -48,13 +59,10 @@ kt_sequence_verdict kt_sequences_check(const kt_sequences *sequences, int64_t id
     if (epoch > producer->epoch)
         return batch->first_sequence == 0 ? KT_SEQUENCE_NEXT : KT_SEQUENCE_OUT_OF_ORDER;
 
-    for (size_t i = 0; i < producer->batch_count; i++) {
-        const kt_sequenced_batch *known = &producer->batches[i];
-        if (known->first_sequence == batch->first_sequence &&
-            known->last_offset_delta == batch->last_offset_delta) {
-            *batch = *known;
-            return KT_SEQUENCE_DUPLICATE;
-        }
+    size_t place = place_of(producer, batch);
+    if (place < producer->batch_count) {
+        *batch = producer->batches[place];
+        return KT_SEQUENCE_DUPLICATE;
     }
     return batch->first_sequence == kt_sequences_expected(producer) ? KT_SEQUENCE_NEXT
                                                                     : KT_SEQUENCE_OUT_OF_ORDER;
@@ -126,10 +134,27 @@ void kt_sequences_record(kt_sequences *sequences, int64_t id, int16_t epoch,
     producer->epoch = epoch;
     producer->seen_ms = now_ms;
 
+    size_t place = place_of(producer, batch);
+    if (place < producer->batch_count) {
+        producer->batches[place] = *batch;
+        return;
+    }
     memmove(producer->batches + 1, producer->batches, (KT_SEQUENCE_WINDOW - 1) * sizeof *batch);
     producer->batches[0] = *batch;
     if (producer->batch_count < KT_SEQUENCE_WINDOW)
         producer->batch_count++;
+}
+
+void kt_sequences_expect(kt_sequences *sequences, int64_t id, int16_t epoch,
+                         const kt_sequenced_batch *refused, int64_t now_ms)
+{
+    if (find(sequences, id) || !kt_sequences_reserve(sequences, id))
+        return;
+    kt_known_producer *producer = insert(sequences, id);
+    producer->epoch = epoch;
+    producer->seen_ms = now_ms;
+    producer->batches[0] = *refused;
+    producer->batches[0].last_offset_delta = -1;
 }
 
 static void shrink_to(kt_sequences *sequences, size_t count)
@@ -167,9 +192,14 @@ bool kt_sequences_forget_from(kt_sequences *sequences, int64_t offset)
 
 void kt_sequences_encode(const kt_sequences *sequences, kt_writer *out)
 {
-    kt_write_count(out, sequences->count);
+    size_t count = 0;
+    for (size_t i = 0; i < sequences->count; i++)
+        count += sequences->producers[i].batch_count > 0;
+    kt_write_count(out, count);
     for (size_t i = 0; i < sequences->count; i++) {
         const kt_known_producer *producer = &sequences->producers[i];
+        if (producer->batch_count == 0)
+            continue;
         kt_write_i64(out, producer->id);
         kt_write_i16(out, producer->epoch);
         kt_write_i64(out, producer->seen_ms);

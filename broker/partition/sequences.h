@@ -25,7 +25,7 @@ typedef struct {
     int64_t id;
     int64_t seen_ms; /* the broker's clock: a record's timestamp may be anything */
     int16_t epoch;
-    uint8_t batch_count;
+    uint8_t batch_count; /* 0 after kt_sequences_expect; batches[0] then only gives the sequence */
     kt_sequenced_batch batches[KT_SEQUENCE_WINDOW]; /* newest first */
 } kt_known_producer;
 
@@ -56,8 +56,16 @@ kt_sequence_verdict kt_sequences_check(const kt_sequences *sequences, int64_t id
 /* Makes sure that the next kt_sequences_record cannot fail. False when out of memory. */
 bool kt_sequences_reserve(kt_sequences *sequences, int64_t id);
 
+/* A batch that is in the window already keeps its place there, and takes the new offset. */
 void kt_sequences_record(kt_sequences *sequences, int64_t id, int16_t epoch,
                          const kt_sequenced_batch *batch, int64_t now_ms);
+
+/*
+ * An unknown producer may begin at any sequence. This holds it to that of `refused`, a batch that
+ * it will send again. Not part of the stored form.
+ */
+void kt_sequences_expect(kt_sequences *sequences, int64_t id, int16_t epoch,
+                         const kt_sequenced_batch *refused, int64_t now_ms);
 
 /* Drop the producers last seen before a time, or with records from `offset` on. True if any. */
 bool kt_sequences_expire(kt_sequences *sequences, int64_t seen_before_ms);

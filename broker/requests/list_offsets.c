@@ -21,23 +21,28 @@ typedef struct {
     kt_list_offsets_response_partition *answer;
 } query;
 
-static int16_t find_offset(kt_partition *partition, int64_t timestamp, kt_timed_offset *found)
+static int16_t find_offset(kt_partition *partition, int64_t timestamp, uint64_t *expanded,
+                           kt_timed_offset *found)
 {
     kt_seglog *log = kt_partition_log(partition);
+    uint64_t expanded_before = kt_seglog_expanded_bytes(log);
     kt_error err;
     kt_status rc = KT_OK;
     if (timestamp == LATEST)
         found->offset = kt_seglog_end_offset(log);
     else if (timestamp == EARLIEST)
         found->offset = kt_seglog_start_offset(log);
+    else if (*expanded > KT_REQUEST_MAX_EXPANDED_BYTES)
+        return KT_ERR_REQUEST_TIMED_OUT; /* clients ask again for this partition */
     else if (timestamp == MAX_TIMESTAMP)
         rc = kt_seglog_find_max_time(log, found, &err);
     else
         rc = kt_seglog_find_time(log, timestamp, found, &err);
+    *expanded += kt_seglog_expanded_bytes(log) - expanded_before;
     return rc == KT_OK ? KT_ERR_NONE : kt_partition_storage_error(partition, &err);
 }
 
-static int16_t answer_query(const kt_request *request, const query *each)
+static int16_t answer_query(const kt_request *request, const query *each, uint64_t *expanded)
 {
     const kt_list_offsets_request_partition *asked = each->asked;
     int64_t lowest = request->version < FIRST_VERSION_WITH_MAX_TIMESTAMP ? EARLIEST : MAX_TIMESTAMP;
@@ -49,7 +54,7 @@ static int16_t answer_query(const kt_request *request, const query *each)
     int16_t code = kt_partition_lookup(request->broker, each->topic, asked->partition_index,
                                        asked->current_leader_epoch, &partition);
     if (code == KT_ERR_NONE)
-        code = find_offset(partition, asked->timestamp, &found);
+        code = find_offset(partition, asked->timestamp, expanded, &found);
     if (code == KT_ERR_NONE && found.offset >= 0) {
         each->answer->offset = found.offset;
         each->answer->timestamp = found.timestamp;
@@ -68,6 +73,7 @@ static int by_partition(const void *left, const void *right)
 /* As in Kafka, a partition that is named twice is refused. That also bounds a request's work. */
 static void answer_all(const kt_request *request, query *queries, size_t count)
 {
+    uint64_t expanded = 0;
     qsort(queries, count, sizeof *queries, by_partition);
     for (size_t i = 0; i < count; i++) {
         query *each = &queries[i];
@@ -75,7 +81,7 @@ static void answer_all(const kt_request *request, query *queries, size_t count)
             (i + 1 < count && by_partition(each, each + 1) == 0))
             each->answer->error_code = KT_ERR_INVALID_REQUEST;
         else
-            each->answer->error_code = answer_query(request, each);
+            each->answer->error_code = answer_query(request, each, &expanded);
     }
 }
 

@@ -8,9 +8,6 @@
 #define ACKS_ALL (-1)
 #define FIRST_VERSION_WITH_STORAGE_ERROR 4
 
-/* Each batch has a limit, but a small request could hold thousands that reach it. */
-#define MAX_EXPANDED_BYTES (UINT64_C(256) << 20)
-
 typedef struct pending_sync pending_sync;
 
 typedef struct {
@@ -127,15 +124,17 @@ static void produce_to(produce *self, const char *topic, const kt_produce_reques
     answer->index = asked->index;
     kt_partition *partition;
     int16_t code = kt_partition_lookup(request->broker, topic, asked->index, -1, &partition);
-    if (code != KT_ERR_NONE)
+    if (code != KT_ERR_NONE) {
         refuse(request, answer, code, NULL);
-    else if (body->acks < ACKS_ALL || body->acks > 1)
+    } else if (body->acks < ACKS_ALL || body->acks > 1) {
         refuse(request, answer, KT_ERR_INVALID_REQUIRED_ACKS, NULL);
-    else if (kt_partitions_expanded_bytes(request->broker->partitions) > self->expanded_limit)
+    } else if (kt_partitions_expanded_bytes(request->broker->partitions) > self->expanded_limit) {
+        kt_partition_await_retry(partition, asked->records.data, asked->records.len);
         refuse(request, answer, KT_ERR_REQUEST_TIMED_OUT,
                "the request's earlier batches decompress to over 256 MiB; send this one again");
-    else
+    } else {
         append(self, partition, &asked->records, answer);
+    }
 }
 
 /* With acks=0, closing the connection is the only way to tell the producer. */
@@ -185,7 +184,7 @@ void kt_handle_produce(kt_request *request)
     }
     self->request = request;
     self->expanded_limit =
-        kt_partitions_expanded_bytes(request->broker->partitions) + MAX_EXPANDED_BYTES;
+        kt_partitions_expanded_bytes(request->broker->partitions) + KT_REQUEST_MAX_EXPANDED_BYTES;
     for (size_t t = 0; t < body->topic_data.count; t++) {
         const kt_produce_request_topic *topic = &body->topic_data.items[t];
         for (size_t p = 0; p < topic->partition_data.count; p++)

@@ -10,6 +10,7 @@ from support.bad_disk import BadDiskBroker
 from support.partition import Partition, outcome, sequenced
 
 STORAGE_ERROR = 56
+OUT_OF_ORDER = 45
 UNKNOWN_TOPIC = 3
 
 
@@ -98,6 +99,43 @@ def test_a_failed_sync_fails_its_writes_and_a_retry_stores_them_once(start):
     assert log.write(["b"], **sequenced(1)) == (0, 1)
     log.broker.restart(kill=True)
     assert log.values() == {0: b"a", 1: b"b"}
+
+
+@pytest.mark.parametrize("policy", ["delete", "compact"])
+def test_the_retry_of_a_batch_that_a_failed_sync_lost_is_stored(start, policy):
+    log = start(config={"cleanup.policy": policy})
+
+    def write(value, sequence):
+        return log.write([{"key": value, "value": value}], **sequenced(sequence))
+
+    assert write(b"a", 0) == (0, 0)
+    (segment,) = log.segments()
+    durable = segment.stat().st_size
+    with log.broker.syncs_failing():
+        assert write(b"b", 1) == write(b"c", 2) == (STORAGE_ERROR, -1)
+        with segment.open("r+b") as file:  # the kernel drops the pages that it could not write
+            file.seek(durable)
+            file.write(bytes(segment.stat().st_size - durable))
+    wait_until(lambda: write(b"b", 1)[0] == 0)
+    assert write(b"c", 2) == (0, 4)
+    assert write(b"b", 1) == (0, 3)
+    assert write(b"d", 3) == (0, 5)
+    log.broker.restart(kill=True)
+    assert log.values() == {0: b"a", 3: b"b", 4: b"c", 5: b"d"}
+
+
+def test_a_first_batch_that_found_no_room_is_not_overtaken(start):
+    log = start()
+    assert log.write(["x" * 20_000]) == (0, 0)  # enough for the stop to store a snapshot
+    with log.broker.room_for(500):
+        for producer in (7, 8):
+            assert log.write(["a" * 1000], **sequenced(0, producer)) == (STORAGE_ERROR, -1)
+        assert log.write(["b"], **sequenced(1)) == (OUT_OF_ORDER, -1)
+    assert log.write(["a" * 1000], **sequenced(0)) == (0, 1)
+    assert log.write(["b"], **sequenced(1)) == (0, 2)
+    log.broker.restart()
+    assert "rebuilding" not in log.broker.log
+    assert log.write(["b"], **sequenced(1)) == (0, 2)
 
 
 def test_a_stop_that_cannot_sync_says_so(start):

@@ -86,6 +86,25 @@ def test_one_request_cannot_have_much_decompressed(kt_broker, topic):
         assert client.produce(topic, dense)["base_offset"] == 32
 
 
+def test_one_search_by_time_cannot_have_much_decompressed(kt_broker, topic):
+    kt_broker.create_topic(topic, 36)
+    dense = batch([bytes(8 << 20)], codec="zstd")
+    with Client(kt_broker.bootstrap) as client:
+
+        def search(indexes):
+            partitions = [{"partition_index": index, "timestamp": 0} for index in indexes]
+            response = client.call(
+                "ListOffsets", 7, topics=[{"name": topic, "partitions": partitions}]
+            )
+            answers = response["topics"][0]["partitions"]
+            return [(each["error_code"], each["offset"]) for each in answers]
+
+        for index in range(36):
+            assert client.produce(topic, dense, index, acks=1)["error_code"] == 0
+        assert search(range(36)) == [(0, 0)] * 32 + [(TIMED_OUT, -1)] * 4
+        assert search(range(32, 36)) == [(0, 0)] * 4
+
+
 def poll(client, topic, **fields):
     """Starts a Fetch that would wait for longer than the client does."""
     topics = [{"topic": topic, "partitions": [{"partition_max_bytes": 1 << 24}]}]
