@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t timestamp; /* the least that is of interest */
-    bool greatest;     /* go on after a match, for a greater one */
+    bool greatest;     /* go on after a match, for a greater one; finds only its batch */
     kt_timed_offset found;
     kt_codecs codecs;
 } search;
@@ -18,6 +18,12 @@ static bool is_done(const search *wanted)
 static kt_status search_batch(search *wanted, kt_scan *scan, const kt_batch *batch,
                               int64_t min_offset, kt_error *err)
 {
+    if (wanted->greatest && batch->base_offset >= min_offset && batch->count > 0) {
+        wanted->found = (kt_timed_offset){batch->base_offset, batch->max_timestamp};
+        if (!is_done(wanted))
+            wanted->timestamp = batch->max_timestamp + 1;
+        return KT_OK;
+    }
     const uint8_t *data;
     kt_record_reader reader;
     kt_status rc = kt_scan_bytes(scan, scan->position, batch->size, &data, err);
@@ -89,9 +95,12 @@ kt_status kt_seglog_find_max_time(kt_seglog *log, kt_timed_offset *out, kt_error
         if (log->segments[i]->now.max_timestamp > greatest)
             greatest = log->segments[i]->now.max_timestamp;
     kt_status rc = search_log(log, greatest, false, out, err);
+    if (rc != KT_OK || out->offset >= 0)
+        return rc;
     /* The record that had it is deleted or damaged, and no index knows the runner-up. */
-    if (rc == KT_OK && out->offset < 0)
-        rc = search_log(log, 0, true, out, err);
+    rc = search_log(log, 0, true, out, err);
+    if (rc == KT_OK && out->offset >= 0)
+        rc = search_log(log, out->timestamp, false, out, err);
     return rc;
 }
 

@@ -387,12 +387,42 @@ static void retention_frees_a_full_disk_and_keeps_the_end(void **state)
     rig_close(r);
 }
 
+static void the_runner_up_in_time_costs_one_decompression(void **state)
+{
+    (void)state;
+    static const uint8_t filler[1000];
+    rig *r = rig_open(1, (kt_seglog_config){0});
+    kt_batch like = kt_batch_plain(0);
+    like.attributes = KT_CODEC_SNAPPY;
+    kt_batch_builder builder = {0};
+    kt_codecs codecs = {0};
+    for (int i = 0; i < 10; i++) {
+        kt_buffer bytes = {0};
+        kt_batch_begin(&builder, &like);
+        kt_batch_add(&builder, &(kt_batch_record){0, i ? i : 99, .value = {filler, sizeof filler}});
+        EXPECT_OK(kt_batch_finish(&builder, &codecs, &bytes, &err));
+        EXPECT_OK(kt_seglog_append(r->log, bytes.data, bytes.len, NULL, &err));
+        kt_buffer_free(&bytes);
+    }
+    kt_batch_builder_free(&builder);
+    kt_codecs_free(&codecs);
+
+    kt_timed_offset found;
+    EXPECT_OK(kt_seglog_advance_start(r->log, 1, &err));
+    EXPECT_OK(kt_seglog_find_max_time(r->log, &found, &err));
+    assert_int_equal(found.offset, 9);
+    assert_int_equal(found.timestamp, 9);
+    assert_int_equal(kt_seglog_expanded_bytes(r->log) / sizeof filler, 1);
+    rig_close(r);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_agrees_with_a_model),
         cmocka_unit_test(large_indexes_are_searched_on_disk_and_rebuilt),
         cmocka_unit_test(following_the_writer_costs_one_write_a_batch),
+        cmocka_unit_test(the_runner_up_in_time_costs_one_decompression),
         cmocka_unit_test(an_empty_log_costs_one_call),
         cmocka_unit_test(retention_frees_a_full_disk_and_keeps_the_end),
     };
