@@ -14,15 +14,18 @@ typedef struct {
     int32_t advertised_port;   /* 0 for the port that was bound */
 } kt_listener_settings;
 
-typedef enum { KT_SYNC_ALWAYS, KT_SYNC_NEVER } kt_sync_policy;
+typedef enum {
+    KT_SYNC_ALWAYS,
+    KT_SYNC_NEVER
+} kt_sync_policy;
 
 /* Each number is named after its property. */
 typedef struct {
     kt_config *given; /* what the user set, for DescribeConfigs */
 
     int64_t node_id;
-    char *rack;     /* NULL when unset */
-    char *data_dir; /* log.dirs */
+    char *rack;                                       /* NULL when unset */
+    char *data_dir;                                   /* log.dirs */
     kt_listener_settings listeners[KT_MAX_LISTENERS]; /* at least one; all plaintext */
     size_t listener_count;
     kt_sync_policy sync; /* kt.sync */

@@ -21,6 +21,7 @@ struct kt_sync_queue {
     kt_sync *running;
     kt_fence fence;
     struct waiter_list waiters;
+    kt_sync_waiter place, end; /* in `waiters` only during notify */
     bool is_ready;
     TAILQ_ENTRY(kt_sync_queue) ready_link;
     int64_t quiet_until_ms;
@@ -76,20 +77,20 @@ static void schedule(kt_sync_queue *queue)
 static void notify(kt_sync_queue *queue, kt_status status)
 {
     /* A callback may add and cancel waiters, so a marker keeps our place. */
-    kt_sync_waiter place = {0}, end = {0};
-    TAILQ_INSERT_HEAD(&queue->waiters, &place, link);
-    TAILQ_INSERT_TAIL(&queue->waiters, &end, link);
-    for (kt_sync_waiter *waiter; (waiter = TAILQ_NEXT(&place, link)) != &end;) {
+    kt_sync_waiter *place = &queue->place, *end = &queue->end;
+    TAILQ_INSERT_HEAD(&queue->waiters, place, link);
+    TAILQ_INSERT_TAIL(&queue->waiters, end, link);
+    for (kt_sync_waiter *waiter; (waiter = TAILQ_NEXT(place, link)) != end;) {
         TAILQ_REMOVE(&queue->waiters, waiter, link);
         if (status == KT_OK && !is_durable(queue->log, waiter)) {
-            TAILQ_INSERT_BEFORE(&place, waiter, link);
+            TAILQ_INSERT_BEFORE(place, waiter, link);
             continue;
         }
         waiter->queue = NULL;
         waiter->done(waiter, status);
     }
-    TAILQ_REMOVE(&queue->waiters, &place, link);
-    TAILQ_REMOVE(&queue->waiters, &end, link);
+    TAILQ_REMOVE(&queue->waiters, place, link);
+    TAILQ_REMOVE(&queue->waiters, end, link);
 }
 
 static void conclude(kt_sync_queue *queue, kt_status status, const kt_error *err)
