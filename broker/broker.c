@@ -120,6 +120,8 @@ kt_status kt_broker_close(kt_broker *broker, kt_error *err)
     kt_workers_close(broker->syncers);
     if (broker->loop)
         event_base_free(broker->loop);
+    if (rc == KT_OK)
+        kt_data_folder_mark_clean(&broker->folder);
     kt_data_folder_close(&broker->folder);
     free(broker);
     return rc;

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Leaves room in a path for a partition's folder and a segment's name. */
@@ -77,7 +78,26 @@ kt_status kt_data_folder_open(const char *path, kt_data_folder *folder, kt_error
     status = refuse_kafkas(folder->path, err);
     if (status == KT_OK)
         status = kt_folder_lock(folder->path, &folder->lock_fd, err);
-    return status == KT_OK ? read_identity(folder, err) : status;
+    if (status != KT_OK)
+        return status;
+    /* The lock file's length is the mark, since a full or failing disk can still change that. */
+    if (ftruncate(folder->lock_fd, 1) != 0)
+        return kt_fail_errno(err, errno, "cannot write %s/.lock", folder->path);
+    return read_identity(folder, err);
+}
+
+void kt_data_folder_mark_clean(const kt_data_folder *folder)
+{
+    if (folder->path && folder->lock_fd >= 0 && ftruncate(folder->lock_fd, 0) != 0)
+        return; /* the stop then counts as unclean, which errs on the safe side */
+}
+
+bool kt_data_folder_is_clean(const char *path)
+{
+    char lock[PATH_MAX];
+    struct stat info;
+    snprintf(lock, sizeof lock, "%s/.lock", path);
+    return stat(lock, &info) == 0 && info.st_size == 0;
 }
 
 void kt_data_folder_close(kt_data_folder *folder)

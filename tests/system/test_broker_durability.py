@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from ktdev.errors import DevError
-from support import wait_until
+from support import run, wait_until
 from support.bad_disk import BadDiskBroker
 from support.partition import Partition, outcome, sequenced
 
@@ -136,6 +136,16 @@ def test_a_first_batch_that_found_no_room_is_not_overtaken(start):
     log.broker.restart()
     assert "rebuilding" not in log.broker.log
     assert log.write(["b"], **sequenced(1)) == (0, 2)
+
+
+def test_the_stop_command_fails_when_the_last_sync_does(start):
+    log = start()
+    log.write(["a"], acks=1)
+    with log.broker.syncs_failing():
+        result = run("kt-broker", log.broker.folder / "server.properties", "--stop", status=1)
+    assert "without getting everything" in result.err
+    with pytest.raises(DevError, match="status 1"):
+        log.broker.stop()
 
 
 def test_a_stop_that_cannot_sync_says_so(start):

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "broker/data_folder.h"
 #include "storage/lock.h"
 #include "tools/common/messages.h"
 
@@ -43,6 +44,12 @@ static kt_status await_release(const char *folder, pid_t pid, kt_error *err)
             kt_progress_show("waiting for process %d to finish writing", pid);
         (void)poll(NULL, 0, POLL_MS);
     }
+    /* A supervisor may have started the next broker already, and that one has reset the mark. */
+    if (!kt_data_folder_is_clean(folder) && kt_folder_lock_holder(folder) == 0)
+        return kt_fail(err, KT_EIO,
+                       "process %d ended without getting everything in %s to the disk; its log "
+                       "says why, and the next start recovers",
+                       pid, folder);
     kt_say_note("stopped process %d, which used %s", pid, folder);
     return KT_OK;
 }
