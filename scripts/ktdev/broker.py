@@ -135,8 +135,9 @@ class Broker:
         assert self._process, "it was not started"
         process, self._process = self._process, None
         with process:
-            process.send_signal(signum)
+            # Resume it first: during its exit, SIGCONT cancels a stop that LeakSanitizer awaits.
             process.send_signal(signal.SIGCONT)
+            process.send_signal(signum)
             try:
                 return process.wait(_TIMEOUT_S)
             except subprocess.TimeoutExpired:
