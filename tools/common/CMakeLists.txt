@@ -1,6 +1,7 @@
 # Links no Kafka client, so that the servers can use it too.
 kt_add_component(tools
   SOURCES
+    chart.c
     cluster_options.c
     command.c
     help.c
