@@ -1,0 +1,51 @@
+/*
+ * What measuring runs share. A run opens its own client, works on the calling thread, and ends
+ * early once kt_stop_requested(): then it returns KT_OK with `interrupted` set. Runs on different
+ * threads are independent.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Reached as soon as any one member is. A member that is 0 does not count. */
+typedef struct {
+    int64_t records;
+    int64_t bytes;
+    int64_t ms;
+} kt_extent;
+
+/* What was moved in a stretch of time. Bytes are those of keys and values, uncompressed. */
+typedef struct {
+    int64_t records;
+    int64_t bytes;
+    int64_t ns;
+} kt_flow;
+
+static inline bool kt_extent_is_set(kt_extent extent)
+{
+    return extent.records > 0 || extent.bytes > 0 || extent.ms > 0;
+}
+
+static inline bool kt_extent_reached(kt_extent extent, kt_flow flow)
+{
+    return (extent.records > 0 && flow.records >= extent.records) ||
+           (extent.bytes > 0 && flow.bytes >= extent.bytes) ||
+           (extent.ms > 0 && flow.ns / 1000000 >= extent.ms);
+}
+
+static inline double kt_flow_records_per_s(kt_flow flow)
+{
+    return flow.ns > 0 ? (double)flow.records * 1e9 / (double)flow.ns : 0;
+}
+
+static inline double kt_flow_bytes_per_s(kt_flow flow)
+{
+    return flow.ns > 0 ? (double)flow.bytes * 1e9 / (double)flow.ns : 0;
+}
+
+/* What happened between two readings of a running total. */
+static inline kt_flow kt_flow_since(kt_flow now, kt_flow before)
+{
+    return (kt_flow){now.records - before.records, now.bytes - before.bytes, now.ns - before.ns};
+}
