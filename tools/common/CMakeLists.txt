@@ -4,10 +4,12 @@ kt_add_component(tools
     chart.c
     cluster_options.c
     command.c
+    duration.c
     help.c
     json.c
     memory.c
     messages.c
+    moment.c
     option_value.c
     options.c
     output.c
