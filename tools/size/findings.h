@@ -2,51 +2,13 @@
 #pragma once
 
 #include "tools/size/request.h"
+#include "tools/size/trial.h"
 
 enum {
-    KT_SIZE_MAX_CHECKS = 8,
     KT_SIZE_MAX_NOTES = 12,
     KT_SIZE_NOTE_LEN = 320,
     KT_SIZE_TOP_KEYS = 5,
 };
-
-/* One side's repeats, in records a second. */
-typedef struct {
-    double runs[KT_SIZE_MAX_REPEATS];
-    size_t count; /* 0 if it was not measured */
-} kt_size_runs;
-
-/* What the cluster showed. Filled by the trial. */
-typedef struct {
-    kt_size_runs producer, consumer;
-    double record_size; /* the mean of what was sent */
-    int32_t brokers;
-    int32_t replication_factor;
-    char cluster[256]; /* its address */
-    char acks[8];
-    char codec[16];
-} kt_size_measured;
-
-typedef enum {
-    KT_SIZE_LIMIT_NONE, /* throughput grew as predicted */
-    KT_SIZE_LIMIT_CLIENT,
-    KT_SIZE_LIMIT_BROKERS, /* or the network to them */
-} kt_size_limit;
-
-/* --verify at one partition count. Rates are of all partitions, in the findings' unit. */
-typedef struct {
-    int32_t partitions;
-    double predicted;
-    double measured;
-    kt_size_limit limit;
-} kt_size_check;
-
-/* Filled by the trial. */
-typedef struct {
-    kt_size_check checks[KT_SIZE_MAX_CHECKS];
-    size_t count;                   /* 0 without --verify */
-    char verdict[KT_SIZE_NOTE_LEN]; /* a sentence or two */
-} kt_size_verification;
 
 typedef enum {
     KT_SIZE_GIVEN,
@@ -111,7 +73,8 @@ typedef struct {
 /* Starts zeroed, but for `request`. */
 typedef struct {
     const kt_size_request *request;
-    kt_size_measured measured;
+    bool measured; /* whether `trial` is filled */
+    kt_trial_result trial;
     int32_t current_partitions; /* 0 if unknown */
 
     kt_unit unit;       /* the target's; every rate below is in it */
@@ -127,7 +90,8 @@ typedef struct {
     kt_size_note notes[KT_SIZE_MAX_NOTES];
     size_t note_count;
 
-    kt_size_verification verification;
+    kt_curve curve;      /* no points without --verify */
+    double target_bytes; /* the target in the curve's unit; 0 if the record size is unknown */
 } kt_size_findings;
 
 /* Adds a remark for the reader. `code` must outlive the findings. */

@@ -6,7 +6,6 @@
 
 enum {
     KT_SIZE_MAX_PARTITIONS = 1000000,
-    KT_SIZE_MAX_REPEATS = 20,
     KT_SIZE_DEFAULT_RECORD_SIZE = 1000, /* when measuring without --record-size or a sample */
 };
 
@@ -14,7 +13,7 @@ enum {
 typedef struct {
     const char *target, *producer_rate, *consumer_rate, *processing_time;
     const char *record_size, *retention, *backlog;
-    const char *duration, *warmup, *scratch_size;
+    const char *duration, *max_bytes;
 } kt_size_texts;
 
 typedef struct {
@@ -43,9 +42,8 @@ typedef struct {
     double processing_seconds; /* a record */
     double retention_seconds;
     int64_t record_size;
-    int64_t duration_ms;   /* the longest that one run is timed for; never 0 */
-    int64_t warmup_ms;     /* before each run */
-    int64_t scratch_bytes; /* the most that a scratch topic may hold, a replica; never 0 */
+    int64_t duration_ms;
+    int64_t max_bytes;
 } kt_size_request;
 
 extern const kt_command kt_size_command;
