@@ -16,6 +16,8 @@ kt_add_component(cluster
     failure_parse.c
     health.c
     metadata.c
+    offsets.c
+    offsets_leader.c
     probe.c
     reach.c
     settings.c

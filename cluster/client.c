@@ -148,6 +148,9 @@ static kt_status complete_conf(kt_client *client, rd_kafka_conf_t *conf, kt_erro
         status = set_brokers(client, conf, err);
     if (status == KT_OK && client->settings->role == KT_ROLE_ADMIN)
         status = set_property(conf, "allow.auto.create.topics", "false", err);
+    /* Or an open transaction would hide the end of a log. */
+    if (status == KT_OK && client->settings->role == KT_ROLE_ADMIN)
+        status = set_property(conf, "isolation.level", "read_uncommitted", err);
     return status == KT_OK ? watch_connections(client, conf, err) : status;
 }
 
