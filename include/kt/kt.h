@@ -2,6 +2,7 @@
 #ifndef KT_KT_H
 #define KT_KT_H
 
+#include <kt/assignor.h>
 #include <kt/common.h>
 #include <kt/config.h>
 #include <kt/interceptor.h>
