@@ -102,17 +102,17 @@ static kt_status assign(const kt_roster *roster, kt_assignor assignor, int32_t *
     return KT_OK;
 }
 
-kt_status kt_assign(kt_assignor assignor, const kt_group_layout *group, int32_t *owners,
+kt_status kt_assign(kt_assignor assignor, const kt_assignor_group *group, int32_t *owners,
                     size_t owner_count, kt_error *err)
 {
     if (!group || (owner_count && !owners))
         return kt_fail(err, KT_EINVAL, "kt_assign needs a group, and room for the owners");
     if ((unsigned)assignor > KT_ASSIGNOR_ROUNDROBIN_1_1)
         return kt_fail(err, KT_EINVAL, "libkt %s has no assignor %d", KT_VERSION, (int)assignor);
-    kt_group_layout layout;
+    kt_assignor_group layout;
     kt_status rc =
         kt_sized_copy(&layout, sizeof layout, group, group->size,
-                      KT_SIZE_THROUGH(kt_group_layout, member_size), "kt_group_layout", err);
+                      KT_SIZE_THROUGH(kt_assignor_group, member_size), "kt_assignor_group", err);
     if (rc != KT_OK)
         return rc;
 

@@ -44,14 +44,14 @@ static const void *sort_distinct(void *items, size_t count, size_t size,
     return NULL;
 }
 
-static kt_status take_topics(kt_roster *roster, const kt_group_layout *group, kt_error *err)
+static kt_status take_topics(kt_roster *roster, const kt_assignor_group *group, kt_error *err)
 {
     for (size_t i = 0; i < roster->topic_count; i++) {
         kt_roster_topic *topic = &roster->topics[i];
-        kt_status rc =
-            kt_sized_copy(&topic->given, sizeof topic->given,
-                          (const char *)group->topics + i * group->topic_size, group->topic_size,
-                          KT_SIZE_THROUGH(kt_group_topic, partition_count), "kt_group_topic", err);
+        kt_status rc = kt_sized_copy(
+            &topic->given, sizeof topic->given, (const char *)group->topics + i * group->topic_size,
+            group->topic_size, KT_SIZE_THROUGH(kt_assignor_topic, partition_count),
+            "kt_assignor_topic", err);
         if (rc != KT_OK)
             return rc;
         if (!topic->given.name)
@@ -69,15 +69,15 @@ static kt_status take_topics(kt_roster *roster, const kt_group_layout *group, kt
     return KT_OK;
 }
 
-static kt_status take_members(kt_roster *roster, const kt_group_layout *group, bool static_first,
+static kt_status take_members(kt_roster *roster, const kt_assignor_group *group, bool static_first,
                               kt_error *err)
 {
     for (size_t i = 0; i < roster->member_count; i++) {
         kt_roster_member *member = &roster->members[i];
-        kt_status rc =
-            kt_sized_copy(&member->given, sizeof member->given,
-                          (const char *)group->members + i * group->member_size, group->member_size,
-                          KT_SIZE_THROUGH(kt_group_member, topic_count), "kt_group_member", err);
+        kt_status rc = kt_sized_copy(
+            &member->given, sizeof member->given,
+            (const char *)group->members + i * group->member_size, group->member_size,
+            KT_SIZE_THROUGH(kt_assignor_member, topic_count), "kt_assignor_member", err);
         if (rc != KT_OK)
             return rc;
         if (!member->given.id)
@@ -99,7 +99,7 @@ static kt_status take_members(kt_roster *roster, const kt_group_layout *group, b
 
 static kt_status subscribe(kt_roster *roster, size_t place, kt_error *err)
 {
-    const kt_group_member *member = &roster->members[place].given;
+    const kt_assignor_member *member = &roster->members[place].given;
     for (size_t i = 0; i < member->topic_count; i++) {
         if (!member->topics || !member->topics[i])
             return kt_fail(err, KT_EINVAL, "topic %zu of member '%s' has no name", i,
@@ -120,12 +120,12 @@ static kt_status subscribe(kt_roster *roster, size_t place, kt_error *err)
     return KT_OK;
 }
 
-kt_status kt_roster_build(kt_roster *roster, const kt_group_layout *group, bool static_first,
+kt_status kt_roster_build(kt_roster *roster, const kt_assignor_group *group, bool static_first,
                           kt_error *err)
 {
     *roster = (kt_roster){0};
     if ((group->topic_count && !group->topics) || (group->member_count && !group->members))
-        return kt_fail(err, KT_EINVAL, "kt_group_layout has a count for an array that is NULL");
+        return kt_fail(err, KT_EINVAL, "kt_assignor_group has a count for an array that is NULL");
     if (group->topic_count > INT32_MAX || group->member_count > INT32_MAX)
         return kt_fail(err, KT_EINVAL, "a group has at most %d topics or members", INT32_MAX);
     roster->topics = calloc(group->topic_count + 1, sizeof *roster->topics);

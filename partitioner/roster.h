@@ -1,4 +1,4 @@
-/* A caller's kt_group_layout, checked and put in the order that the assignors walk it. */
+/* A caller's kt_assignor_group, checked and put in the order that the assignors walk it. */
 #pragma once
 
 #include <kt/assignor.h>
@@ -6,12 +6,12 @@
 #include <stdbool.h>
 
 typedef struct {
-    kt_group_member given;
+    kt_assignor_member given;
     int32_t index; /* in the caller's array */
 } kt_roster_member;
 
 typedef struct {
-    kt_group_topic given;
+    kt_assignor_topic given;
     size_t first;        /* where its partitions start in the caller's `owners` */
     size_t *subscribers; /* places in the roster's `members`, ascending */
     size_t subscriber_count;
@@ -27,6 +27,6 @@ typedef struct {
 } kt_roster;
 
 /* Without `static_first`, instance ids are ignored. Free the roster whatever the result. */
-kt_status kt_roster_build(kt_roster *roster, const kt_group_layout *group, bool static_first,
+kt_status kt_roster_build(kt_roster *roster, const kt_assignor_group *group, bool static_first,
                           kt_error *err);
 void kt_roster_free(kt_roster *roster);

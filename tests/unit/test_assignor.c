@@ -6,18 +6,18 @@
 #include "tests/unit/expect.h"
 
 #define LAYOUT(topic_array, member_array)                                                          \
-    (kt_group_layout)                                                                              \
+    (kt_assignor_group)                                                                            \
     {                                                                                              \
-        sizeof(kt_group_layout), topic_array, KT_COUNT(topic_array), sizeof(topic_array)[0],       \
+        sizeof(kt_assignor_group), topic_array, KT_COUNT(topic_array), sizeof(topic_array)[0],     \
             member_array, KT_COUNT(member_array), sizeof(member_array)[0]                          \
     }
 
 static const char *const both[] = {"a", "first", "a", "absent"};
-static const kt_group_topic topics[] = {{"first", 2}, {"unread", 1}, {"a", 1}};
-static const kt_group_member pair[] = {{"B", NULL, both, 4}, {"A", NULL, both, 4}};
+static const kt_assignor_topic topics[] = {{"first", 2}, {"unread", 1}, {"a", 1}};
+static const kt_assignor_member pair[] = {{"B", NULL, both, 4}, {"A", NULL, both, 4}};
 
 /* `expected` has the first letter of each partition's owner, or '-'. */
-static void expect_owners(kt_assignor assignor, kt_group_layout group, const char *expected)
+static void expect_owners(kt_assignor assignor, kt_assignor_group group, const char *expected)
 {
     int32_t owners[8];
     char got[9] = "";
@@ -34,7 +34,7 @@ static void owners_follow_the_callers_order(void **state)
     expect_owners(KT_ASSIGNOR_ROUNDROBIN, LAYOUT(topics, pair), "BA-A");
     expect_owners(KT_ASSIGNOR_ROUNDROBIN_0_11, LAYOUT(topics, pair), "AB-A");
 
-    kt_group_layout nobody = LAYOUT(topics, pair);
+    kt_assignor_group nobody = LAYOUT(topics, pair);
     nobody.member_count = 0;
     expect_owners(KT_ASSIGNOR_RANGE, nobody, "----");
     expect_owners(KT_ASSIGNOR_ROUNDROBIN, nobody, "----");
@@ -43,7 +43,7 @@ static void owners_follow_the_callers_order(void **state)
 static void only_java_consumers_put_static_members_first(void **state)
 {
     (void)state;
-    const kt_group_member members[] = {{"A", NULL, both, 2}, {"B", "z", both, 2}};
+    const kt_assignor_member members[] = {{"A", NULL, both, 2}, {"B", "z", both, 2}};
     expect_owners(KT_ASSIGNOR_RANGE, LAYOUT(topics, members), "BA-B");
     expect_owners(KT_ASSIGNOR_ROUNDROBIN_1_1, LAYOUT(topics, members), "AB-A");
 }
@@ -66,10 +66,10 @@ static void bad_arguments_are_named(void **state)
     EXPECT_ERROR(                                                                                  \
         kt_assign(KT_ASSIGNOR_RANGE, &LAYOUT(topic_array, member_array), owners, count, &err),     \
         KT_EINVAL, text)
-    const kt_group_topic twice[] = {{"a", 2}, {"a", 2}}, huge[] = {{"a", 1}, {"b", SIZE_MAX}};
-    const kt_group_member twins[] = {{.id = "A"}, {.id = "A", .instance_id = "i"}};
-    const kt_group_member fenced[] = {{"A", "i", NULL, 0}, {"B", "i", NULL, 0}};
-    const kt_group_member nameless[] = {{0}}, hollow[] = {{.id = "A", .topic_count = 1}};
+    const kt_assignor_topic twice[] = {{"a", 2}, {"a", 2}}, huge[] = {{"a", 1}, {"b", SIZE_MAX}};
+    const kt_assignor_member twins[] = {{.id = "A"}, {.id = "A", .instance_id = "i"}};
+    const kt_assignor_member fenced[] = {{"A", "i", NULL, 0}, {"B", "i", NULL, 0}};
+    const kt_assignor_member nameless[] = {{0}}, hollow[] = {{.id = "A", .topic_count = 1}};
     REFUSED(topics, pair, 3, "the topics have 4 partitions");
     REFUSED(twice, pair, 4, "topic 'a' is given twice");
     REFUSED(huge, pair, 0, "topic 'b' takes the group past");
@@ -84,10 +84,10 @@ static void newer_members_work_until_they_use_what_is_new(void **state)
 {
     (void)state;
     struct {
-        kt_group_member known;
+        kt_assignor_member known;
         const char *rack;
     } newer[] = {{pair[0], NULL}, {pair[1], NULL}};
-    kt_group_layout group = LAYOUT(topics, pair);
+    kt_assignor_group group = LAYOUT(topics, pair);
     group.members = &newer[0].known;
     group.member_size = sizeof newer[0];
     int32_t owners[4];
