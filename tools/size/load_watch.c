@@ -16,6 +16,7 @@
 #define MAX_THREADS 512
 #define BUSY_THREAD_SHARE 0.75
 #define BUSY_MACHINE_SHARE 0.85
+#define ACTIVE_SHARE 0.5 /* below this, a busy machine is not what the client waits for */
 
 typedef struct {
     double idle;
@@ -34,6 +35,7 @@ struct kt_load_watch {
 
     /* The sampler's until it is joined. */
     unsigned samples;
+    unsigned active; /* samples with any thread runnable */
     thread_tally threads[MAX_THREADS];
     size_t thread_count;
 };
@@ -92,13 +94,17 @@ static void take_sample(kt_load_watch *watch, long own_id)
     DIR *tasks = opendir("/proc/self/task");
     if (!tasks)
         return;
+    bool active = false;
     for (const struct dirent *entry; (entry = readdir(tasks));) {
         long id = strtol(entry->d_name, NULL, 10);
-        if (id > 0 && id != own_id && is_runnable(id))
+        if (id > 0 && id != own_id && is_runnable(id)) {
             count_runnable(watch, id);
+            active = true;
+        }
     }
     closedir(tasks);
     watch->samples++;
+    watch->active += active;
 }
 
 static void *sample_until_done(void *argument)
@@ -136,7 +142,7 @@ bool kt_load_watch_finish(kt_load_watch *watch)
 
     double total = now.total - watch->at_start.total;
     double worked = total - (now.idle - watch->at_start.idle);
-    bool busy = total > 0 && worked >= BUSY_MACHINE_SHARE * total;
+    bool busy = total > 0 && worked >= BUSY_MACHINE_SHARE * total && watch->active >= ACTIVE_SHARE * watch->samples;
     for (size_t i = 0; i < watch->thread_count; i++)
         busy |= watch->threads[i].runnable >= BUSY_THREAD_SHARE * watch->samples;
     free(watch);

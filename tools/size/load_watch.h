@@ -1,6 +1,7 @@
 /*
  * Tells whether this client held a run back. It did if one of its threads hardly ever waited, or if
- * its machine was hardly ever idle. The process's total processor time would show neither.
+ * it had work to do on a machine that was hardly ever idle. The process's total processor time
+ * would show neither.
  */
 #pragma once
 

@@ -113,7 +113,8 @@ static kt_status connect_admin(kt_trial *trial, kt_error *err)
 static void on_hangup(int number)
 {
     (void)number;
-    (void)raise(SIGTERM);
+    if (!kt_stop_requested()) /* the terminal and the shell may each send one */
+        (void)raise(SIGTERM);
 }
 
 /* A dropped ssh session must not leave a topic either. Under nohup the trial goes on. */
@@ -186,7 +187,6 @@ static kt_status run_series(kt_trial *trial, int32_t partitions, series *out, kt
     int busy_producing = 0;
     int busy_consuming = 0;
     for (int i = 0; i < trial->repeats; i++) {
-        if (isatty(STDERR_FILENO))
             kt_progress_show("measuring %" PRId32 " partition%s: round %d of %d", partitions,
                              partitions == 1 ? "" : "s", i + 1, trial->repeats);
         kt_round round;
