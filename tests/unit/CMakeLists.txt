@@ -8,6 +8,7 @@ kt_add_unit_test(plugin USES kt_partitioner_objects kt_interceptors)
 add_subdirectory(plugins)
 kt_add_unit_test(options USES kt_tools)
 kt_add_unit_test(signals USES kt_tools)
+kt_add_unit_test(moment USES kt_tools)
 kt_add_unit_test(topic_selection USES kt_topics)
 
 foreach(suite send callbacks faults)

@@ -3,10 +3,12 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/error.h"
@@ -122,9 +124,30 @@ static kt_moment_text show_zone(long zone)
     return shown;
 }
 
+/* The C library takes a $TZ that is misspelt, or missing from its database, for UTC. */
+static bool is_known_zone(const char *name)
+{
+    skip_any(&name, ":");
+    bool is_rule = strcspn(name, DIGITS) < strcspn(name, "/"); /* such as CET-1 */
+    if (!*name || is_rule || strcmp(name, "UTC") == 0 || strcmp(name, "GMT") == 0 ||
+        strcmp(name, "Etc/UTC") == 0)
+        return true;
+    const char *folder = getenv("TZDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder && *folder ? folder : "/usr/share/zoneinfo", name);
+    struct stat file;
+    return stat(*name == '/' ? name : path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 /* mktime would guess, in silence, at a time that a change of the clocks skips or repeats. */
 static kt_status find_local_zone(const char *text, time_t wall, civil_time *time, kt_error *err)
 {
+    const char *name = getenv("TZ");
+    if (name && !is_known_zone(name))
+        return kt_fail(err, KT_EINVAL,
+                       "'%s' is in local time, but TZ=%s is not a zone that this machine knows; "
+                       "correct it, install tzdata, or add a zone such as Z or +01:00",
+                       text, kt_show(kt_span_of(name)).text);
     tzset();
     long before = local_zone_at(wall - DAY_SECONDS);
     long after = local_zone_at(wall + DAY_SECONDS);
