@@ -11,6 +11,7 @@ kt_add_component(cluster
     consumer_group.c
     consumer_offsets.c
     consumer_poll.c
+    consumer_tail.c
     diagnose.c
     failure_explain.c
     failure_parse.c

@@ -35,6 +35,9 @@ static kt_status connect_client(kt_consumer *consumer, const kt_config *config, 
     consumer->grouped = consumer->settings->consumer.group_id != NULL;
     if (consumer->grouped && consumer->options.one_partition)
         return kt_fail(err, KT_EINVAL, "a member of a group cannot choose its partition");
+    if (consumer->grouped &&
+        (consumer->options.window.applies || consumer->options.start.kind == KT_AT_TAIL))
+        return kt_fail(err, KT_EINVAL, "a member of a group cannot leave records out");
 
     rc = kt_client_open(consumer->settings, adjust, &(adjustment){config}, &consumer->client, err);
     if (rc != KT_OK)

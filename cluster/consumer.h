@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     const kt_consumed *records;
     size_t count;
+    size_t out_of_window; /* records that were read as well, and left out for their timestamps */
 } kt_consumed_batch;
 
 /* A place in every partition. It becomes an offset when the partition is added. */
@@ -50,14 +51,28 @@ typedef struct {
         KT_AT_DEFAULT,
         KT_AT_EARLIEST,
         KT_AT_LATEST,
-        KT_AT_OFFSET
+        KT_AT_OFFSET,
+        KT_AT_TIME, /* the first record that is at least so recent, or else the end */
+        KT_AT_TAIL, /* so many records before the stop or the end; a start, without a group */
     } kind;
-    int64_t offset;
+    union {
+        int64_t offset;
+        int64_t time_ms;
+        int64_t records;
+    };
 } kt_position;
 
+/* Timestamps need not rise with offsets, so positions alone cannot select a span of time. */
 typedef struct {
-    kt_position start; /* the default follows auto.offset.reset; a group's commit always wins */
-    kt_position stop;  /* exclusive; the default never stops */
+    bool applies;
+    int64_t from_ms;
+    int64_t to_ms; /* exclusive */
+} kt_time_window;
+
+typedef struct {
+    kt_position start;     /* the default follows auto.offset.reset; a group's commit always wins */
+    kt_position stop;      /* exclusive; the default never stops */
+    kt_time_window window; /* only records stamped within it are handed out; excludes a group */
     bool one_partition;
     int32_t partition; /* with one_partition, which excludes a group */
 } kt_consumer_options;

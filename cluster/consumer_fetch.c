@@ -79,6 +79,7 @@ kt_status kt_fetch_start(kt_consumer *consumer, kt_cursor *cursor, kt_error *err
 {
     if (cursor->held)
         rd_kafka_consume_stop(cursor->topic, cursor->id);
+    cursor->dropped_until = 0;
     cursor->held = rd_kafka_consume_start_queue(cursor->topic, cursor->id, cursor->position,
                                                 consumer->queue) == 0;
     return cursor->held ? KT_OK : kt_client_fail(consumer->client, rd_kafka_last_error(), err);
@@ -87,9 +88,11 @@ kt_status kt_fetch_start(kt_consumer *consumer, kt_cursor *cursor, kt_error *err
 void kt_fetch_stop_all(kt_consumer *consumer)
 {
     kt_cursor *cursor;
-    for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));)
+    for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));) {
         if (cursor->held)
             rd_kafka_consume_stop(cursor->topic, cursor->id);
+        cursor->held = false;
+    }
 }
 
 /* Pausing only saves traffic, so its failure does not matter. */

@@ -32,13 +32,13 @@ static rd_kafka_resp_err_t ask_once(kt_consumer *consumer, partition_list *list,
     rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(consumer->handle, list, timeout_ms);
     for (int i = 0; !code && i < list->cnt; i++) {
         code = list->elems[i].err;
-        if (!code && list->elems[i].offset < 0)
+        if (!code && which < 0 && list->elems[i].offset < 0)
             code = RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
     }
     return code;
 }
 
-/* One request a broker. `which` is RD_KAFKA_OFFSET_BEGINNING or _END, which it takes as times. */
+/* One request a broker. `which` is a time, or RD_KAFKA_OFFSET_BEGINNING or _END. */
 static kt_status ask(kt_consumer *consumer, partition_list *list, int64_t which, int timeout_ms,
                      kt_error *err)
 {
@@ -66,13 +66,41 @@ static kt_status ask_ranges(kt_consumer *consumer, partition_list *firsts, parti
     return rc == KT_OK ? ask(consumer, *ends, RD_KAFKA_OFFSET_END, timeout_ms, err) : rc;
 }
 
-static int64_t offset_at(kt_position position, int64_t first, int64_t end, int64_t fallback)
+/* Makes a copy of `ends` with the offsets of the position's time, if it has one. */
+static kt_status ask_time(kt_consumer *consumer, kt_position position, const partition_list *ends,
+                          partition_list **found, kt_error *err)
+{
+    *found = rd_kafka_topic_partition_list_copy(ends);
+    if (position.kind != KT_AT_TIME)
+        return KT_OK;
+    /* Asked after the ends, so that "no such record" holds for everything before them. */
+    kt_status rc = ask(consumer, *found, position.time_ms, KT_REACH_TIMEOUT_MS, err);
+    for (int i = 0; i < ends->cnt; i++) {
+        int64_t *offset = &(*found)->elems[i].offset;
+        if (*offset < 0 || *offset > ends->elems[i].offset)
+            *offset = ends->elems[i].offset;
+    }
+    return rc;
+}
+
+/* What the cluster has said of one partition. */
+typedef struct {
+    int64_t first;
+    int64_t end;
+    int64_t at_start_time;
+    int64_t at_stop_time;
+} landmarks;
+
+static int64_t offset_at(kt_position position, const landmarks *log, int64_t at_time,
+                         int64_t fallback)
 {
     switch (position.kind) {
     case KT_AT_EARLIEST:
-        return first;
+        return log->first;
     case KT_AT_LATEST:
-        return end;
+        return log->end;
+    case KT_AT_TIME:
+        return at_time;
     case KT_AT_OFFSET:
         return position.offset;
     default:
@@ -88,35 +116,50 @@ static int64_t reset_offset(const kt_consumer *consumer, int64_t first, int64_t 
     return reset == KT_RESET_EARLIEST ? first : end;
 }
 
-static kt_status place(const kt_consumer *consumer, kt_cursor *cursor, int64_t first, int64_t end,
+static kt_status place(const kt_consumer *consumer, kt_cursor *cursor, const landmarks *log,
                        kt_error *err)
 {
     const kt_consumer_options *options = &consumer->options;
-    cursor->start = offset_at(options->start, first, end, reset_offset(consumer, first, end));
-    cursor->stop = offset_at(options->stop, first, end, KT_NO_STOP);
+    cursor->start = offset_at(options->start, log, log->at_start_time,
+                              reset_offset(consumer, log->first, log->end));
+    cursor->stop = offset_at(options->stop, log, log->at_stop_time, KT_NO_STOP);
+    if (options->start.kind == KT_AT_TAIL) {
+        cursor->start = cursor->stop < log->end ? cursor->stop : log->end;
+        kt_tail_begin(cursor, options->start.records, log->first);
+    }
     if (cursor->start == KT_NO_OFFSET && !consumer->grouped)
         return kt_fail(err, KT_ECONFIG,
                        "auto.offset.reset=none needs a group or an offset to start from");
     /* Under read_committed `end` may be held back by an open transaction. */
-    if (cursor->start > end && !consumer->settings->consumer.read_committed)
+    if (cursor->start > log->end && !consumer->settings->consumer.read_committed)
         return kt_fail(err, KT_ENOTFOUND,
                        "%s-%" PRId32 " has no offset %" PRId64 ": it starts at %" PRId64
                        " and its next record will be %" PRId64,
-                       cursor->name, cursor->id, cursor->start, first, end);
+                       cursor->name, cursor->id, cursor->start, log->first, log->end);
     return KT_OK;
 }
 
 kt_status kt_offsets_resolve(kt_consumer *consumer, partition_list *partitions, kt_error *err)
 {
-    partition_list *ends;
+    const kt_consumer_options *options = &consumer->options;
+    partition_list *ends, *starts = NULL, *stops = NULL;
     kt_status rc = ask_ranges(consumer, partitions, &ends, KT_REACH_TIMEOUT_MS, err);
+    if (rc == KT_OK)
+        rc = ask_time(consumer, options->start, ends, &starts, err);
+    if (rc == KT_OK)
+        rc = ask_time(consumer, options->stop, ends, &stops, err);
     for (int i = 0; rc == KT_OK && i < partitions->cnt; i++) {
         const rd_kafka_topic_partition_t *first = &partitions->elems[i];
-        rc = place(consumer, kt_cursor_find(consumer, first->topic, first->partition),
-                   first->offset, ends->elems[i].offset, err);
+        landmarks log = {first->offset, ends->elems[i].offset, starts->elems[i].offset,
+                         stops->elems[i].offset};
+        rc = place(consumer, kt_cursor_find(consumer, first->topic, first->partition), &log, err);
     }
     rd_kafka_topic_partition_list_destroy(ends);
-    return rc;
+    if (starts)
+        rd_kafka_topic_partition_list_destroy(starts);
+    if (stops)
+        rd_kafka_topic_partition_list_destroy(stops);
+    return rc == KT_OK && options->start.kind == KT_AT_TAIL ? kt_tail_find(consumer, err) : rc;
 }
 
 static void skip_deleted(kt_consumer *consumer, kt_cursor *cursor, int64_t first)

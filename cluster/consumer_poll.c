@@ -65,6 +65,11 @@ static kt_status report(kt_consumer *consumer, rd_kafka_event_t *event, const kt
                 cursor->position);
     else if (consumer->grouped)
         kt_wrap(&cause, rc, "group '%s'", consumer->settings->consumer.group_id);
+    if (code == RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL)
+        return kt_fail(err, rc,
+                       "%s; use the same partition.assignment.strategy (--assignor) as the group's "
+                       "other members",
+                       cause.message);
     if (!is_transient(consumer, code))
         return kt_fail(err, rc, "%s", cause.message);
     kt_log(&consumer->settings->logger, KT_LOG_WARNING, "%s", cause.message);
@@ -137,6 +142,14 @@ static kt_consumed to_record(const kt_cursor *cursor, const rd_kafka_message_t *
     return record;
 }
 
+static bool in_window(const kt_time_window *window, const rd_kafka_message_t *message)
+{
+    if (!window->applies)
+        return true;
+    int64_t time_ms = rd_kafka_message_timestamp(message, NULL);
+    return time_ms >= window->from_ms && (time_ms < window->to_ms || window->to_ms == INT64_MAX);
+}
+
 /* Adds the event's record to the batch, or drops it if it is not wanted. */
 static void admit(kt_consumer *consumer, rd_kafka_event_t *event, kt_fetch_credit *taken)
 {
@@ -148,6 +161,10 @@ static void admit(kt_consumer *consumer, rd_kafka_event_t *event, kt_fetch_credi
         rd_kafka_event_destroy(event);
     } else if (message->offset >= cursor->stop) {
         kt_fetch_set_paused(consumer, cursor, true);
+        rd_kafka_event_destroy(event);
+    } else if (!in_window(&consumer->options.window, message)) {
+        cursor->dropped_until = message->offset + 1;
+        consumer->out_of_window++;
         rd_kafka_event_destroy(event);
     } else {
         consumer->origins[consumer->count].event = event;
@@ -178,22 +195,26 @@ void kt_batch_release(kt_consumer *consumer)
     for (size_t i = 0; i < consumer->count; i++)
         rd_kafka_event_destroy(consumer->origins[i].event);
     consumer->count = 0;
+    consumer->out_of_window = 0;
     consumer->acknowledged = 0;
 }
 
-/* A record past the stop shows that there is none between the last batch and the stop. */
-static void finish_overrun(kt_consumer *consumer)
+/*
+ * With nothing outstanding, positions may pass what was dropped. A record past the stop shows that
+ * there is none between the last batch and the stop.
+ */
+static void pass_dropped(kt_consumer *consumer)
 {
     kt_cursor *cursor;
     for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));)
-        if (cursor->paused)
-            advance(cursor, cursor->stop);
+        if (cursor->held)
+            advance(cursor, cursor->paused ? cursor->stop : cursor->dropped_until);
 }
 
 kt_status kt_consumer_poll(kt_consumer *consumer, size_t most, int timeout_ms,
                            kt_consumed_batch *batch, kt_error *err)
 {
-    *batch = (kt_consumed_batch){consumer->records, 0};
+    *batch = (kt_consumed_batch){.records = consumer->records};
     if (consumer->acknowledged < consumer->count)
         return kt_fail(err, KT_ESTATE, "the last batch has not been acknowledged");
     kt_batch_release(consumer);
@@ -208,9 +229,10 @@ kt_status kt_consumer_poll(kt_consumer *consumer, size_t most, int timeout_ms,
                    timeout_ms);
     consumer->polled_at = kt_now_ms();
     batch->count = consumer->count;
+    batch->out_of_window = consumer->out_of_window;
     if (batch->count > 0)
         return KT_OK;
-    finish_overrun(consumer);
+    pass_dropped(consumer);
     return handle_pending(consumer, err);
 }
 

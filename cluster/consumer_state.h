@@ -13,16 +13,30 @@
 #define KT_NO_OFFSET (-1)
 #define KT_NO_STOP INT64_MAX
 
+/* The search for a partition's last records: see consumer_tail.c. */
+typedef struct {
+    int64_t first;     /* of the log */
+    int64_t real_stop; /* the cursor's, which marks the end of each stretch meanwhile */
+    int64_t missing;   /* records yet to be found before the cursor's start; 0 ends the search */
+    int64_t width;     /* of the next stretch, in offsets */
+    int64_t from;      /* the stretch being counted */
+    int64_t until;
+    int64_t seen;    /* records in it so far */
+    int64_t surplus; /* on its second reading, how many of them are too early */
+} kt_tail_search;
+
 typedef struct {
     const char *name; /* the topic's */
     rd_kafka_topic_t *topic;
     int32_t id;
-    int64_t start;     /* where to begin if the group has no commit */
-    int64_t stop;      /* the first offset that is not wanted */
-    int64_t position;  /* all before it has been acknowledged, or holds no record */
-    int64_t committed; /* the group's offset when last read or written */
-    bool held;         /* being fetched for us */
-    bool paused;       /* fetching has run past `stop` */
+    int64_t start;         /* where to begin if the group has no commit */
+    int64_t stop;          /* the first offset that is not wanted */
+    int64_t position;      /* all before it has been acknowledged, or holds no record */
+    int64_t committed;     /* the group's offset when last read or written */
+    int64_t dropped_until; /* past the last record outside the window, until `position` follows */
+    kt_tail_search tail;
+    bool held;   /* being fetched for us */
+    bool paused; /* fetching has run past `stop` */
 } kt_cursor;
 
 typedef struct {
@@ -59,6 +73,7 @@ struct kt_consumer {
 
     rd_kafka_event_t *pending; /* the event that ended the batch */
     size_t count;
+    size_t out_of_window;
     size_t acknowledged;
     kt_consumed records[KT_CONSUMER_MAX_BATCH];
     struct {
@@ -94,6 +109,14 @@ kt_status kt_offsets_resolve(kt_consumer *consumer, rd_kafka_topic_partition_lis
 
 /* Moves a position that has fallen outside the log back into it, and says what that passes over. */
 kt_status kt_offsets_recover(kt_consumer *consumer, kt_cursor *cursor, kt_error *err);
+
+/* consumer_tail.c */
+
+/* Asks that the cursor's start be moved back over so many records, but not beyond `first`. */
+void kt_tail_begin(kt_cursor *cursor, int64_t records, int64_t first);
+
+/* Does that for every cursor, by reading. None may be fetching, and none is afterwards. */
+kt_status kt_tail_find(kt_consumer *consumer, kt_error *err);
 
 /* consumer_fetch.c */
 

@@ -55,6 +55,17 @@ def test_until_end_across_transaction_markers(kafka4, prefix, group, grouped):
     assert read("read_committed") == ["kept-1", "kept-2"]
 
 
+def test_last_counts_records_not_offsets(kafka4, prefix):
+    def last(count, level):
+        flags = ("--last", count, "--until-end", "--isolation-level", level)
+        return consume(kafka4, f"{prefix}-transactions", *flags).lines
+
+    assert last(1, "read_uncommitted") == ["aborted-2"]
+    assert last(3, "read_uncommitted") == ["aborted-1", "kept-2", "aborted-2"]
+    assert last(1, "read_committed") == ["kept-2"]
+    assert last(3, "read_committed") == ["kept-1", "kept-2"]
+
+
 def test_group_passes_between_the_two_tools(kafka4, topic, group):
     lines = filled(kafka4, topic, 30)
     flags = ("--group", group, "--from-beginning", "--max-messages", 10)

@@ -1,14 +1,14 @@
 #include "tools/consume/arguments.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <strings.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "tools/consume/range.h"
 
 #define AT(member) offsetof(kt_consume_arguments, member)
 
 static const char *const isolation_levels[] = {"read_uncommitted", "read_committed", NULL};
+static const char *const assignors[] = {"range", "roundrobin", "cooperative-sticky", NULL};
 
 /* clang-format off */
 static const kt_option source_options[] = {
@@ -20,6 +20,9 @@ static const kt_option source_options[] = {
      .max = INT32_MAX, .help = "Read this partition only."},
     {.name = "group", .type = KT_OPTION_TEXT, .offset = AT(group), .value_name = "ID",
      .help = "Share the partitions with this group, and commit what is printed."},
+    {.name = "assignor", .type = KT_OPTION_CHOICE, .offset = AT(flag_properties),
+     .property = "partition.assignment.strategy", .choices = assignors, .value_name = "NAME",
+     .help = "How the group shares partitions. Its members must have one in common."},
     {.name = "isolation-level", .type = KT_OPTION_CHOICE, .offset = AT(flag_properties),
      .property = "isolation.level", .choices = isolation_levels, .value_name = "LEVEL",
      .help = "read_committed leaves out aborted and open transactions."},
@@ -36,6 +39,18 @@ static const kt_option range_options[] = {
      .help = "Start at the first record instead of the end, unless the group has a commit."},
     {.name = "offset", .type = KT_OPTION_TEXT, .offset = AT(offset), .value_name = "OFFSET",
      .help = "Start --partition at a number, earliest or latest."},
+    {.name = "last", .type = KT_OPTION_INT, .offset = AT(last), .value_name = "N",
+     .max = INT64_MAX, .help = "Start at the last N records of each partition."},
+    {.name = "from-time", .type = KT_OPTION_TEXT, .offset = AT(from_time), .value_name = "TIME",
+     .help = "Print records stamped at or after this: 2024-01-02, 2024-01-02T03:04:05 (local "
+             "unless a zone follows), milliseconds since 1970, or a duration ago such as 15m."},
+    {.name = "to-time", .type = KT_OPTION_TEXT, .offset = AT(to_time), .value_name = "TIME",
+     .help = "Print records stamped before this. Implies --until-end, and --from-beginning unless "
+             "another start is given."},
+    {.name = "max-lateness", .type = KT_OPTION_TEXT, .offset = AT(max_lateness),
+     .value_name = "DURATION",
+     .help = "Leave a partition at its first record stamped this long after --to-time, instead "
+             "of searching it to the end for records that came late."},
     {.name = "until-end", .type = KT_OPTION_FLAG, .offset = AT(until_end),
      .help = "Stop at the end offsets seen at the start."},
     {.name = "max-messages", .type = KT_OPTION_INT, .offset = AT(max_messages), .value_name = "N",
@@ -82,6 +97,10 @@ static const kt_example examples[] = {
     {"Save a whole topic", "kt-consume --topic first --from-beginning --until-end > first.log"},
     {"Carry on where the last run stopped",
      "kt-consume --topic first --group archive --from-beginning --until-end >> first.log"},
+    {"Show an incident",
+     "kt-consume --topic first --from-time '2024-01-02 03:00' --to-time '2024-01-02 03:15'"},
+    {"Show the last ten records of each partition",
+     "kt-consume --topic first --last 10 --until-end"},
     {"Show one record with its key", "kt-consume --topic first --partition 0 --offset 42 "
                                      "--max-messages 1 --formatter-property print.key=true"},
     {0},
@@ -104,27 +123,8 @@ static kt_status check_combination(const kt_consume_arguments *arguments, kt_err
         return kt_fail(err, KT_EINVAL, "--partition needs --topic, not --include");
     if (arguments->offset && !one_partition)
         return kt_fail(err, KT_EINVAL, "--offset needs --partition");
-    if (arguments->offset && arguments->from_beginning)
-        return kt_fail(err, KT_EINVAL, "give --offset or --from-beginning, not both");
     if (arguments->group && !*arguments->group)
         return kt_fail(err, KT_EINVAL, "--group needs a name");
-    return KT_OK;
-}
-
-static kt_status parse_offset(const char *text, kt_position *start, kt_error *err)
-{
-    if (strcasecmp(text, "earliest") == 0) {
-        start->kind = KT_AT_EARLIEST;
-    } else if (strcasecmp(text, "latest") == 0) {
-        start->kind = KT_AT_LATEST;
-    } else {
-        char *end;
-        errno = 0;
-        *start = (kt_position){KT_AT_OFFSET, strtoll(text, &end, 10)};
-        if (errno || end == text || *end || start->offset < 0)
-            return kt_fail(err, KT_EINVAL,
-                           "--offset must be earliest, latest or a number from 0, not '%s'", text);
-    }
     return KT_OK;
 }
 
@@ -139,18 +139,33 @@ static kt_status set_agreeing(kt_config *config, const char *flag, const char *n
     return kt_config_set(config, name, value, err);
 }
 
+/* `group` may come from a property, and is NULL without one. */
+static kt_status check_group(const kt_consume_arguments *arguments, const char *group,
+                             kt_error *err)
+{
+    if (group && arguments->partition != KT_UNSET)
+        return kt_fail(err, KT_EINVAL,
+                       "give --partition or a group, not both: a group chooses its "
+                       "members' partitions");
+    if (group)
+        return kt_range_check_group(arguments, group, err);
+    for (size_t i = 0; i < arguments->flag_properties.count; i++)
+        if (strcmp(arguments->flag_properties.items[i].flag, "assignor") == 0)
+            return kt_fail(err, KT_EINVAL, "--assignor needs --group");
+    return KT_OK;
+}
+
 kt_status kt_consume_consumer_setup(const kt_consume_arguments *arguments, kt_config **config,
                                     kt_consumer_options *options, kt_error *err)
 {
-    *options =
-        (kt_consumer_options){.stop.kind = arguments->until_end ? KT_AT_LATEST : KT_AT_DEFAULT};
+    *options = (kt_consumer_options){0};
     if (arguments->partition != KT_UNSET) {
         options->one_partition = true;
         options->partition = (int32_t)arguments->partition;
     }
     kt_status rc = check_combination(arguments, err);
-    if (rc == KT_OK && arguments->offset)
-        rc = parse_offset(arguments->offset, &options->start, err);
+    if (rc == KT_OK)
+        rc = kt_range_parse(arguments, options, err);
     if (rc == KT_OK)
         rc = kt_cluster_options_config(&arguments->cluster, &arguments->flag_properties, config,
                                        err);
@@ -158,11 +173,7 @@ kt_status kt_consume_consumer_setup(const kt_consume_arguments *arguments, kt_co
         rc = set_agreeing(*config, "--group", "group.id", arguments->group, err);
     if (rc == KT_OK && arguments->from_beginning)
         rc = set_agreeing(*config, "--from-beginning", "auto.offset.reset", "earliest", err);
-    if (rc == KT_OK && options->one_partition && kt_config_get(*config, "group.id"))
-        rc = kt_fail(err, KT_EINVAL,
-                     "give --partition or a group, not both: a group chooses its "
-                     "members' partitions");
-    return rc;
+    return rc == KT_OK ? check_group(arguments, kt_config_get(*config, "group.id"), err) : rc;
 }
 
 kt_status kt_consume_formatter_setup(const kt_consume_arguments *arguments, kt_config **properties,

@@ -11,6 +11,10 @@ typedef struct {
     const char *include;
     const char *group;
     const char *offset;
+    const char *from_time;
+    const char *to_time;
+    const char *max_lateness;
+    int64_t last;
     int64_t partition;
     int64_t max_messages; /* negative for no limit, like the next */
     int64_t timeout_ms;

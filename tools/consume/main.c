@@ -7,6 +7,7 @@
 #include "tools/common/messages.h"
 #include "tools/common/output.h"
 #include "tools/common/signals.h"
+#include "tools/consume/range.h"
 #include "tools/consume/reading.h"
 
 typedef struct {
@@ -45,8 +46,8 @@ static int judge(const consume *run, int64_t processed)
         kt_say_error("%" PRId64 " offsets were deleted before they could be read", skipped);
         return KT_EXIT_FAILURE;
     }
-    if (run->arguments.until_end && kt_stop_requested() && !kt_consumer_at_stop(run->consumer) &&
-        processed != run->arguments.max_messages) {
+    if (kt_range_has_end(&run->arguments) && kt_stop_requested() &&
+        !kt_consumer_at_stop(run->consumer) && processed != run->arguments.max_messages) {
         kt_say_error("interrupted before the end was reached");
         return KT_EXIT_FAILURE;
     }

@@ -11,6 +11,7 @@
 #include "tools/common/messages.h"
 #include "tools/common/output.h"
 #include "tools/common/signals.h"
+#include "tools/consume/range.h"
 
 enum {
     POLL_MS = 100,          /* bounds the delay in noticing a signal or a closed pipe */
@@ -55,7 +56,7 @@ static kt_status refresh(reading *run, kt_error *err)
     }
     int64_t patience = kt_consumer_patience_ms(run->consumer);
     int64_t since = run->trouble_since > run->idle_since ? run->trouble_since : run->idle_since;
-    if (run->arguments->until_end && run->refreshed_at - since >= patience)
+    if (kt_range_has_end(run->arguments) && run->refreshed_at - since >= patience)
         return kt_wrap(err, rc,
                        "gave up before the end, after %" PRId64 " ms (default.api.timeout.ms)",
                        patience);
@@ -69,7 +70,7 @@ static kt_status time_out(reading *run, kt_error *err)
     if (!run->selection->found)
         return kt_selection_missing(run->selection, NULL, err);
     kt_status rc = kt_selection_refresh(run->selection, run->consumer, err);
-    if (rc == KT_OK && run->arguments->until_end)
+    if (rc == KT_OK && kt_range_has_end(run->arguments))
         return kt_fail(err, KT_ETIMEOUT, "--timeout-ms expired before the end was reached");
     return rc;
 }
@@ -109,6 +110,15 @@ static kt_status while_idle(reading *run, kt_error *err)
     return quiet && now - run->refreshed_at >= IDLE_REFRESH_MS ? refresh(run, err) : KT_OK;
 }
 
+static kt_status while_busy(reading *run, kt_error *err)
+{
+    if (run->shows_progress && kt_progress_due())
+        kt_progress_show("%" PRId64 " records", run->processed);
+    bool due =
+        !kt_range_has_end(run->arguments) && run->idle_since - run->refreshed_at >= BUSY_REFRESH_MS;
+    return due ? refresh(run, err) : KT_OK;
+}
+
 static kt_status print(reading *run, kt_consumed_batch batch, kt_error *err)
 {
     size_t done;
@@ -118,10 +128,15 @@ static kt_status print(reading *run, kt_consumed_batch batch, kt_error *err)
     run->idle_since = kt_now_ms();
     if (rc != KT_OK || done < batch.count)
         return rc;
-    if (run->shows_progress && kt_progress_due())
-        kt_progress_show("%" PRId64 " records", run->processed);
-    bool due = !run->arguments->until_end && run->idle_since - run->refreshed_at >= BUSY_REFRESH_MS;
-    return due ? refresh(run, err) : KT_OK;
+    return while_busy(run, err);
+}
+
+/* Records outside the time window print nothing, but show that the topic is not quiet. */
+static kt_status pass_over(reading *run, kt_error *err)
+{
+    notice_closed_pipe();
+    run->idle_since = kt_now_ms();
+    return while_busy(run, err);
 }
 
 static size_t records_wanted(const reading *run)
@@ -163,6 +178,8 @@ kt_status kt_consume_read(const kt_consume_arguments *arguments, kt_consumer *co
         rc = kt_consumer_poll(consumer, records_wanted(&run), POLL_MS, &batch, err);
         if (rc == KT_OK && batch.count > 0)
             rc = print(&run, batch, err);
+        else if (rc == KT_OK && batch.out_of_window > 0)
+            rc = pass_over(&run, err);
         else if (rc == KT_OK && !finished(&run))
             rc = while_idle(&run, err);
     }

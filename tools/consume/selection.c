@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "tools/common/messages.h"
+#include "tools/consume/range.h"
 
 enum {
     START_TIMEOUT_MS = 4000,
@@ -30,7 +31,7 @@ kt_status kt_selection_init(kt_selection *selection, const kt_consume_arguments 
     *selection = (kt_selection){
         .include = arguments->include,
         .with_internal = exclude_internal && strcasecmp(exclude_internal, "false") == 0,
-        .must_exist = arguments->until_end || arguments->partition != KT_UNSET,
+        .must_exist = kt_range_has_end(arguments) || arguments->partition != KT_UNSET,
     };
     if (arguments->include)
         return kt_topic_pattern_compile(arguments->include, &selection->pattern, err);
