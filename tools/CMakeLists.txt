@@ -1,4 +1,5 @@
 add_subdirectory(common)
+add_subdirectory(measure)
 add_subdirectory(topics)
 add_subdirectory(consume)
 add_subdirectory(produce)

@@ -13,7 +13,7 @@ typedef struct {
     kt_extent limit;         /* the warm-up included; exact for records */
     kt_extent warm_up;       /* counted from the first fetch, and rounded up to a whole poll */
     int64_t idle_timeout_ms; /* KT_ETIMEOUT after so long without a record; 0 selects 10 s */
-    /* Optional. Called between polls, with the running total and its latest part. */
+    /* Optional. Called between polls and at the end, with the running total and its latest part. */
     void (*on_interval)(void *context, kt_flow total, kt_flow interval);
     int64_t interval_ms;
     void *context;

@@ -7,6 +7,9 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
+
+#define KT_NS_PER_MS INT64_C(1000000)
 
 /* Reached as soon as any one member is. A member that is 0 does not count. */
 typedef struct {
@@ -31,7 +34,7 @@ static inline bool kt_extent_reached(kt_extent extent, kt_flow flow)
 {
     return (extent.records > 0 && flow.records >= extent.records) ||
            (extent.bytes > 0 && flow.bytes >= extent.bytes) ||
-           (extent.ms > 0 && flow.ns / 1000000 >= extent.ms);
+           (extent.ms > 0 && flow.ns / KT_NS_PER_MS >= extent.ms);
 }
 
 static inline double kt_flow_records_per_s(kt_flow flow)
@@ -48,4 +51,12 @@ static inline double kt_flow_bytes_per_s(kt_flow flow)
 static inline kt_flow kt_flow_since(kt_flow now, kt_flow before)
 {
     return (kt_flow){now.records - before.records, now.bytes - before.bytes, now.ns - before.ns};
+}
+
+/* Of all this process's threads. */
+static inline int64_t kt_process_cpu_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec * 1000 * KT_NS_PER_MS + used.tv_nsec;
 }
