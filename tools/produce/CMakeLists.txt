@@ -4,6 +4,7 @@ kt_add_component(produce_lines
     block.c
     decoder.c
     failed_file.c
+    input.c
     line_reader.c
     text_parser.c
     window.c
@@ -12,7 +13,6 @@ kt_add_component(produce_lines
 kt_add_command(kt-produce
   SOURCES
     feed.c
-    input.c
     main.c
     options.c
     sender.c

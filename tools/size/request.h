@@ -28,6 +28,7 @@ typedef struct {
     int64_t headroom_percent;
     int64_t repeats;
     const char *keys_file;      /* or NULL */
+    const char *key_separator;  /* or NULL */
     int64_t current_partitions; /* or KT_UNSET */
     const char *topic;          /* whose partition count is today's; or NULL. Never written to */
     const char *report_file;    /* or NULL */

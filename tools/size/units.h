@@ -20,8 +20,11 @@ typedef struct {
 /* Above zero: "200MB/s", "1.5 GiB/s", "800Mbit/s", "500k/s", "2TB/day". Else KT_EINVAL. */
 kt_status kt_rate_parse(const char *text, kt_amount *out, kt_error *err);
 
-/* Above zero: "50GB", "3M records". A number with no unit counts `bare`; NONE refuses it. */
+/* Above zero: "50GB", "3M records". A number with no unit counts `bare`. */
 kt_status kt_amount_parse(const char *text, kt_unit bare, kt_amount *out, kt_error *err);
+
+/* Above zero: a duration as in moment.h, or a finer one such as "250us". */
+kt_status kt_seconds_parse(const char *text, double *out, kt_error *err);
 
 /* The amount in `unit`. A change of unit needs `record_size`, and gives 0 if that is 0. */
 double kt_amount_in(kt_amount amount, kt_unit unit, double record_size);
