@@ -1,0 +1,6 @@
+/* Each test is a command of its own, whose argv[0] is the test's name. They return exit statuses. */
+#pragma once
+
+int kt_perf_produce(int argc, char **argv);
+int kt_perf_consume(int argc, char **argv);
+int kt_perf_latency(int argc, char **argv);
