@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from ktbench import client, report
+from ktbench import client, report, stopwatch
 from ktbench.bench import PARTITIONS, RECORD_BYTES, Bench
 from ktbench.broker import suite
 from ktbench.broker.figures import TABLE_HEAD
@@ -32,6 +32,7 @@ BROKER = [suite.start, suite.throughput, suite.latency, suite.synced, suite.rest
 _NAMES = [
     *("client", *(f"client.{benchmark.__name__}" for benchmark in CLIENT)),
     *("broker", *(f"broker.{benchmark.__name__}" for benchmark in BROKER)),
+    "perf",
 ]
 # A deleted topic's pages then serve the next run; fresh ones are several times slower.
 # With no delay at all, Kafka would spend CPU on looking for such topics.
@@ -60,7 +61,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="+", choices=_NAMES, metavar="NAME", help=", ".join(_NAMES))
     parser.add_argument("--quick", action="store_true", help="only check that everything runs")
     parser.add_argument(
-        "--records", type=_positive, help="client: records a run (default 5,000,000)"
+        "--records", type=_positive, help="records a run (client: 5,000,000; perf: 10,000,000)"
     )
     parser.add_argument("--rounds", type=_positive, help="measured runs of each (default 5)")
     parser.add_argument("--build", type=Path, help="use this build instead of making build-bench/")
@@ -126,6 +127,18 @@ def _run_broker(arguments: argparse.Namespace, build: Path, scratch: Path) -> It
                 yield comparison.meets_targets
 
 
+def _run_perf(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
+    """The same for kt-perf's agreement with a stopwatch, on a kt-broker."""
+    if "perf" not in arguments.names:
+        return
+    records = arguments.records or (100_000 if arguments.quick else 10_000_000)
+    with Broker(build / "bin/kt-broker", scratch / "perf") as broker:
+        print(f"{report.machine()}, shared with kt-broker.\n\n{stopwatch.TABLE_HEAD}", flush=True)
+        for agreement in stopwatch.Stopwatch(build / "bin/kt-perf", broker, records).agreements():
+            print(agreement.row(), flush=True)
+            yield agreement.meets_targets
+
+
 def main() -> int:
     """Returns the exit status."""
     arguments = _parse_arguments()
@@ -134,7 +147,7 @@ def main() -> int:
         with TemporaryDirectory(prefix="kt-bench-") as scratch:
             verdicts = [
                 met
-                for run in (_run_client, _run_broker)
+                for run in (_run_client, _run_broker, _run_perf)
                 for met in run(arguments, build, Path(scratch))
             ]
     except (DevError, OSError) as error:

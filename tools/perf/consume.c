@@ -70,10 +70,10 @@ static const kt_command command = {
     .name = "kt-perf consume",
     .usage = "--topic NAME [OPTION]...",
     .summary = "Measures how fast one consumer reads a topic from its beginning.",
-    .groups = (const kt_option_group[]){{"Test", options, 0},
-                                        {"Cluster", kt_cluster_option_table,
-                                         offsetof(flags, cluster)},
-                                        {0}},
+    .groups =
+        (const kt_option_group[]){{"Test", options, 0},
+                                  {"Cluster", kt_cluster_option_table, offsetof(flags, cluster)},
+                                  {0}},
     .examples =
         (const kt_example[]){
             {"Read a whole topic", "kt-perf consume --topic first"},

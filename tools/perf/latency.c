@@ -50,10 +50,10 @@ static const kt_command command = {
     .usage = "--topic NAME [OPTION]...",
     .summary = "Sends one record at a time, and measures how long it takes until the record is "
                "acknowledged and a waiting consumer has it.",
-    .groups = (const kt_option_group[]){{"Test", options, 0},
-                                        {"Cluster", kt_cluster_option_table,
-                                         offsetof(flags, cluster)},
-                                        {0}},
+    .groups =
+        (const kt_option_group[]){{"Test", options, 0},
+                                  {"Cluster", kt_cluster_option_table, offsetof(flags, cluster)},
+                                  {0}},
     .examples =
         (const kt_example[]){
             {"Get percentiles finer than a millisecond",

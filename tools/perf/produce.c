@@ -64,10 +64,10 @@ static const kt_command command = {
     .usage = "--topic NAME --num-records N --record-size BYTES [OPTION]...",
     .summary = "Measures how fast records are acknowledged, and how long each takes. The first "
                "record that fails ends the test.",
-    .groups = (const kt_option_group[]){{"Test", options, 0},
-                                        {"Cluster", kt_cluster_option_table,
-                                         offsetof(flags, cluster)},
-                                        {0}},
+    .groups =
+        (const kt_option_group[]){{"Test", options, 0},
+                                  {"Cluster", kt_cluster_option_table, offsetof(flags, cluster)},
+                                  {0}},
     .examples =
         (const kt_example[]){
             {"Find the top speed", "kt-perf produce --topic first --num-records 5000000 "
@@ -177,12 +177,11 @@ static int measure(const flags *given, const kt_produce_plan *plan)
     if (result.unacknowledged)
         kt_say_warning("with acks=0, a record counts once it is sent: the cluster may not have it");
     if (given->json)
-        return kt_perf_print_json(json_pack("{si sb sI so so}", "version", KT_PERF_JSON_VERSION,
-                                            "complete", status == KT_EXIT_OK, "failed",
-                                            (json_int_t)result.failed, "total",
-                                            part_json(&result.total), "steady",
-                                            part_json(&result.steady)),
-                                  status);
+        return kt_perf_print_json(
+            json_pack("{si sb sI so so}", "version", KT_PERF_JSON_VERSION, "complete",
+                      status == KT_EXIT_OK, "failed", (json_int_t)result.failed, "total",
+                      part_json(&result.total), "steady", part_json(&result.steady)),
+            status);
     print_summary(&result.total, "");
     if (given->warm_up > 0)
         print_summary(&result.steady, "steady state ");

@@ -1,4 +1,5 @@
-/* Each test is a command of its own, whose argv[0] is the test's name. They return exit statuses. */
+/* Each test is a command of its own, whose argv[0] is the test's name. They return exit statuses.
+ */
 #pragma once
 
 int kt_perf_produce(int argc, char **argv);
