@@ -112,7 +112,7 @@ class Stopwatch:
 
     def _latency(self) -> Agreement:
         topic = self.broker.create_topic("latency")
-        count = max(self.records // 400, 1)
+        count = max(self.records // 1000, 1)
         timed, seconds = self._run("latency", topic, f"--num-records {count}")
         mean_us = timed["latency_ms"]["mean"] * 1000
         return Agreement("latency, mean µs", mean_us, seconds / count * 1e6)
