@@ -4,7 +4,12 @@ import pytest
 
 from support import free_port, run
 
-COMMANDS = ["kt-topics --list", "kt-produce --topic t", "kt-consume --topic t"]
+COMMANDS = [
+    "kt-topics --list",
+    "kt-produce --topic t",
+    "kt-consume --topic t",
+    "kt-size --target 1MB/s",
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

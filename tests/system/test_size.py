@@ -17,7 +17,7 @@ def size(flags, *more, env=None, **options):
 
 
 def found(flags, *more, **options):
-    return json.loads(size(flags, "--json", *more, **options).out)
+    return json.loads(size(flags, *more, "--json", **options).out)
 
 
 def notes(findings):
@@ -156,6 +156,15 @@ def test_keys_land_and_move_as_they_do_on_a_broker(broker):
     assert "topic 'size-absent' does not exist" in missing.err
 
 
+def test_a_consumer_is_never_taken_to_outrun_its_partition(broker):
+    flags = "--target 1MB/s --consumer-rate 1PB/s --repeats 1 --duration 1s --max-bytes 10MB"
+    findings = found(flags, "--bootstrap-server", broker.bootstrap)
+    consumer = findings["consumer"]
+    assert consumer["source"] == "measured"
+    assert consumer["rate"] == pytest.approx(consumer["measured"]["median"])
+    assert "consumer_rate_above_measured" in notes(findings)
+
+
 def test_a_hot_key_is_charted_and_named_harmlessly():
     sample = "".join(f"k{n}\n\x1b[2Jbig\n" for n in range(500))
     flags = f"--target 200MB/s {RATES} --keys -"
@@ -180,7 +189,8 @@ def test_keys_are_read_however_the_file_was_saved():
         text.replace("\n", "\n\n").rstrip(),
     ):
         assert found(flags, input=saved) == expected
-    assert "odd_keys" in notes(found(flags, input='bob\n"zoë"\n'))
+    for odd in ('"zoë"', "zoë ", "zoë,7"):
+        assert "line 2 has padding, quotes" in size(flags, input=f"bob\n{odd}\n").err
 
 
 def test_an_unusable_keys_file_fails_before_any_measuring(tmp_path):

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tools/common/messages.h"
 #include "tools/produce/decoder.h"
 #include "tools/produce/input.h"
 #include "tools/produce/line_reader.h"
@@ -146,7 +147,14 @@ kt_status kt_key_sample_load(kt_key_sample *sample, const char *path, const char
         rc = kt_key_sample_read(sample, kt_input_stream(&input), separator, err);
         kt_input_close(&input);
     }
-    return rc == KT_OK ? rc : kt_wrap(err, rc, "--keys %s", KT_SHOW(kt_input_name(path)));
+    if (rc != KT_OK)
+        return kt_wrap(err, rc, "--keys %s", KT_SHOW(kt_input_name(path)));
+    if (sample->first_odd_line)
+        kt_say_warning("--keys %s: line %" PRId64 " has padding, quotes, a tab, a comma or a "
+                       "semicolon, which count as part of the key; remove them if they are not, "
+                       "or give --key-separator",
+                       KT_SHOW(kt_input_name(path)), sample->first_odd_line);
+    return KT_OK;
 }
 
 void kt_key_sample_clear(kt_key_sample *sample)

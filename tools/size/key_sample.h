@@ -33,7 +33,7 @@ typedef struct {
 kt_status kt_key_sample_read(kt_key_sample *sample, kt_stream source, const char *separator,
                              kt_error *err);
 
-/* The same from a file, or standard input for "-". Errors name it. */
+/* The same from a file, or standard input for "-". Errors name it. Warns of odd keys. */
 kt_status kt_key_sample_load(kt_key_sample *sample, const char *path, const char *separator,
                              kt_error *err);
 

@@ -82,13 +82,12 @@ static json_t *retention(const kt_size_findings *f)
     if (!f->request->typed.retention)
         return json_null();
     const kt_size_load *load = &f->load;
-    return json_pack("{so si so so so so so}", "seconds", number(f->request->retention_seconds),
-                     "replication_factor", f->replication_factor, "disk_bytes",
-                     number(load->disk_total), "replica_disk_bytes",
-                     number(load->disk_per_partition), "broker_disk_bytes",
-                     if_known(load->disk_per_broker), "broker_in_bytes_per_second",
-                     if_known(load->network_in), "broker_out_bytes_per_second",
-                     if_known(load->network_out));
+    return json_pack(
+        "{so si so so so so so}", "seconds", number(f->request->retention_seconds),
+        "replication_factor", f->replication_factor, "disk_bytes", number(load->disk_total),
+        "replica_disk_bytes", number(load->disk_per_partition), "broker_disk_bytes",
+        if_known(load->disk_per_broker), "broker_in_bytes_per_second", if_known(load->network_in),
+        "broker_out_bytes_per_second", if_known(load->network_out));
 }
 
 static json_t *backlog(const kt_size_findings *f)
@@ -115,9 +114,9 @@ static json_t *keys(const kt_size_findings *f)
     for (int32_t i = 0; i < f->plan.recommended; i++)
         partitions = append(partitions, json_integer((json_int_t)k->records_in[i]));
     for (size_t i = 0; i < k->top_count; i++)
-        top = append(top, json_pack("{so sI si}", "key", kt_json_text(k->top[i].shown), "records",
-                                    (json_int_t)k->top[i].records, "partition",
-                                    k->top[i].partition));
+        top =
+            append(top, json_pack("{so sI si}", "key", kt_json_text(k->top[i].shown), "records",
+                                  (json_int_t)k->top[i].records, "partition", k->top[i].partition));
     return json_pack("{sI sI so so so so so}", "records", (json_int_t)k->records, "distinct",
                      (json_int_t)k->distinct, "records_by_partition", partitions, "skew",
                      number(k->skew), "commonest", top, "moved_key_share",
@@ -132,12 +131,12 @@ static json_t *verification(const kt_size_findings *f)
     json_t *points = json_array();
     for (size_t i = 0; i < f->curve.count; i++) {
         const kt_curve_point *p = &f->curve.points[i];
-        points = append(points, json_pack("{si so so so so ss}", "partitions", p->partitions,
-                                          "predicted", rate_in(f, p->predicted, KT_UNIT_BYTES),
-                                          "measured", rate_in(f, p->measured, KT_UNIT_BYTES),
-                                          "producer", spread(f, &p->producer), "consumer",
-                                          spread(f, &p->consumer), "limit",
-                                          kt_limit_name(p->limit)));
+        points =
+            append(points, json_pack("{si so so so so ss}", "partitions", p->partitions,
+                                     "predicted", rate_in(f, p->predicted, KT_UNIT_BYTES),
+                                     "measured", rate_in(f, p->measured, KT_UNIT_BYTES), "producer",
+                                     spread(f, &p->producer), "consumer", spread(f, &p->consumer),
+                                     "limit", kt_limit_name(p->limit)));
     }
     char verdict[KT_CURVE_VERDICT_SIZE];
     kt_curve_verdict(&f->curve, f->target_bytes, verdict, sizeof verdict);

@@ -6,7 +6,6 @@
 
 #include <kt/partitioner.h>
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -43,15 +42,9 @@ static void rank_key(kt_size_keys *keys, kt_bytes key, uint64_t records, int32_t
     show_key(key, entry);
 }
 
-static void remark(kt_size_findings *f, const kt_key_sample *sample)
+static void remark(kt_size_findings *f)
 {
     const kt_size_keys *keys = &f->keys;
-    if (sample->first_odd_line)
-        kt_size_add_note(f, "odd_keys",
-                         "The key on line %" PRId64 " has padding, quotes, a tab, a comma or a "
-                         "semicolon, which were hashed as part of it. If lines hold more than the "
-                         "key, give --key-separator.",
-                         sample->first_odd_line);
     if (keys->records < (uint64_t)f->plan.recommended * TELLING_RECORDS) {
         kt_size_add_note(f, "small_key_sample",
                          "In a sample this small, skew may be chance. Give %d lines or more.",
@@ -105,6 +98,6 @@ kt_status kt_size_spread_keys(kt_size_findings *findings, const kt_key_sample *s
             keys->busiest = partition;
     }
     keys->skew = (double)keys->records_in[keys->busiest] * count / (double)keys->records;
-    remark(findings, sample);
+    remark(findings);
     return KT_OK;
 }

@@ -27,13 +27,13 @@ static const word prefixes[] = {
 };
 
 static const word nouns[] = {
-    {"", 1, KT_UNIT_NONE},            {"B", 1, KT_UNIT_BYTES},
-    {"byte", 1, KT_UNIT_BYTES},       {"bytes", 1, KT_UNIT_BYTES},
-    {"bit", 0.125, KT_UNIT_BYTES},    {"bits", 0.125, KT_UNIT_BYTES},
-    {"record", 1, KT_UNIT_RECORDS},   {"records", 1, KT_UNIT_RECORDS},
-    {"rec", 1, KT_UNIT_RECORDS},      {"messages", 1, KT_UNIT_RECORDS},
-    {"msg", 1, KT_UNIT_RECORDS},      {"msgs", 1, KT_UNIT_RECORDS},
-    {"events", 1, KT_UNIT_RECORDS},   {0},
+    {"", 1, KT_UNIT_NONE},          {"B", 1, KT_UNIT_BYTES},
+    {"byte", 1, KT_UNIT_BYTES},     {"bytes", 1, KT_UNIT_BYTES},
+    {"bit", 0.125, KT_UNIT_BYTES},  {"bits", 0.125, KT_UNIT_BYTES},
+    {"record", 1, KT_UNIT_RECORDS}, {"records", 1, KT_UNIT_RECORDS},
+    {"rec", 1, KT_UNIT_RECORDS},    {"messages", 1, KT_UNIT_RECORDS},
+    {"msg", 1, KT_UNIT_RECORDS},    {"msgs", 1, KT_UNIT_RECORDS},
+    {"events", 1, KT_UNIT_RECORDS}, {0},
 };
 
 static const word periods[] = {
@@ -45,9 +45,12 @@ static const word periods[] = {
 };
 
 static const word short_times[] = {
-    {.name = "ns", .factor = 1e-9}, {.name = "us", .factor = 1e-6},
-    {.name = "\xc2\xb5s", .factor = 1e-6}, {.name = "ms", .factor = 1e-3},
-    {.name = "s", .factor = 1},     {0},
+    {.name = "ns", .factor = 1e-9},
+    {.name = "us", .factor = 1e-6},
+    {.name = "\xc2\xb5s", .factor = 1e-6},
+    {.name = "ms", .factor = 1e-3},
+    {.name = "s", .factor = 1},
+    {0},
 };
 
 static const word *find(const word *table, kt_span name)
