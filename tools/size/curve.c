@@ -94,12 +94,12 @@ void kt_curve_verdict(const kt_curve *curve, double target, char *out, size_t si
         (void)snprintf(against_target, sizeof against_target, ", which %s the target of %s",
                        last->measured >= target ? "meets" : "falls short of",
                        kt_figure_rate(target, KT_UNIT_BYTES).text);
-    (void)snprintf(out, size, "%" PRId32 " partition%s carried %s, %.0f%% of the prediction%s. %s%s",
-                   last->partitions, last->partitions == 1 ? "" : "s",
-                   kt_figure_rate(last->measured, KT_UNIT_BYTES).text,
-                   100 * last->measured / last->predicted, against_target, causes[last->limit],
-                   last->partitions == KT_CURVE_MAX_PARTITIONS ? " Higher counts are not tried."
-                                                               : "");
+    (void)snprintf(
+        out, size, "%" PRId32 " partition%s carried %s, %.0f%% of the prediction%s. %s%s",
+        last->partitions, last->partitions == 1 ? "" : "s",
+        kt_figure_rate(last->measured, KT_UNIT_BYTES).text, 100 * last->measured / last->predicted,
+        against_target, causes[last->limit],
+        last->partitions == KT_CURVE_MAX_PARTITIONS ? " Higher counts are not tried." : "");
 }
 
 static void print_bar(double rate, double peak, const char *remark)

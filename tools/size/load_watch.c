@@ -142,7 +142,8 @@ bool kt_load_watch_finish(kt_load_watch *watch)
 
     double total = now.total - watch->at_start.total;
     double worked = total - (now.idle - watch->at_start.idle);
-    bool busy = total > 0 && worked >= BUSY_MACHINE_SHARE * total && watch->active >= ACTIVE_SHARE * watch->samples;
+    bool busy = total > 0 && worked >= BUSY_MACHINE_SHARE * total &&
+                watch->active >= ACTIVE_SHARE * watch->samples;
     for (size_t i = 0; i < watch->thread_count; i++)
         busy |= watch->threads[i].runnable >= BUSY_THREAD_SHARE * watch->samples;
     free(watch);

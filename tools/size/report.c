@@ -40,6 +40,11 @@ static const char head[] =
     "circle.measured,.bar{fill:var(--main)}.busiest{fill:var(--warm)}\n"
     "</style>\n";
 
+typedef struct {
+    kt_buffer page;
+    bool labelled; /* the section has had a label, which a line without one continues */
+} report;
+
 static void put_escaped(kt_buffer *page, const char *text)
 {
     for (; *text; text++) {
@@ -61,22 +66,28 @@ static void put_element(kt_buffer *page, const char *open, const char *text, con
     kt_buffer_puts(page, close);
 }
 
-static void put_section(void *page, const char *title)
+static void put_section(void *context, const char *title)
 {
-    put_element(page, "<h2>", title, "</h2>\n");
+    report *r = context;
+    r->labelled = false;
+    put_element(&r->page, "<h2>", title, "</h2>\n");
 }
 
-static void put_line(void *page, const char *label, const char *text)
+static void put_line(void *context, const char *label, const char *text)
 {
+    report *r = context;
+    kt_buffer *page = &r->page;
+    r->labelled |= *label != '\0';
     kt_buffer_puts(page, "<p class=\"line\">");
-    if (*label)
+    if (r->labelled)
         put_element(page, "<span class=\"label\">", label, "</span> ");
     put_element(page, "<span class=\"text\">", text, "</span></p>\n");
 }
 
-static void put_key_chart(void *page, const kt_size_findings *findings)
+static void put_key_chart(void *context, const kt_size_findings *findings)
 {
-    kt_report_key_chart(page, &findings->keys, findings->plan.recommended);
+    report *r = context;
+    kt_report_key_chart(&r->page, &findings->keys, findings->plan.recommended);
 }
 
 static void put_spread(kt_buffer *page, kt_spread spread)
@@ -87,12 +98,14 @@ static void put_spread(kt_buffer *page, kt_spread spread)
                      kt_figure_rate(spread.median, KT_UNIT_BYTES).text);
 }
 
-static void put_verify_chart(void *page, const kt_size_findings *findings)
+static void put_verify_chart(void *context, const kt_size_findings *findings)
 {
+    report *r = context;
+    kt_buffer *page = &r->page;
     const kt_curve *curve = &findings->curve;
     char verdict[KT_CURVE_VERDICT_SIZE];
     kt_curve_verdict(curve, findings->target_bytes, verdict, sizeof verdict);
-    put_line(page, "", verdict);
+    put_element(page, "<p>", verdict, "</p>\n");
     kt_report_curve_chart(page, curve, findings->target_bytes);
 
     kt_buffer_puts(page, "<div class=\"wide\"><table>\n<tr><th>Partitions</th><th>Predicted</th>"
@@ -145,16 +158,16 @@ static kt_status save(const char *path, const kt_buffer *page, kt_error *err)
 
 kt_status kt_size_report_write(const char *path, const kt_size_findings *findings, kt_error *err)
 {
-    kt_buffer page = {0};
-    const kt_size_writer writer = {.context = &page,
+    report r = {0};
+    const kt_size_writer writer = {.context = &r,
                                    .section = put_section,
                                    .line = put_line,
                                    .key_chart = put_key_chart,
                                    .verify_chart = put_verify_chart};
-    put_header(&page, findings);
+    put_header(&r.page, findings);
     kt_size_account(findings, &writer);
-    put_footer(&page);
-    kt_status rc = page.failed ? kt_fail_nomem(err) : save(path, &page, err);
-    kt_buffer_free(&page);
+    put_footer(&r.page);
+    kt_status rc = r.page.failed ? kt_fail_nomem(err) : save(path, &r.page, err);
+    kt_buffer_free(&r.page);
     return rc;
 }

@@ -141,7 +141,8 @@ void kt_report_key_chart(kt_buffer *page, const kt_size_keys *keys, int32_t part
                 scale, KT_UNIT_RECORDS);
     for (int32_t bar = 0; bar < bars; bar++) {
         int32_t first = bar * per_bar;
-        int32_t shown = busiest_between(keys, first, bar == bars - 1 ? partitions : first + per_bar);
+        int32_t shown =
+            busiest_between(keys, first, bar == bars - 1 ? partitions : first + per_bar);
         double y = y_of(scale, (double)keys->records_in[shown]);
         kt_buffer_printf(page,
                          "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"

@@ -1,7 +1,6 @@
 #include "tools/size/trial.h"
 
 #include "base/error.h"
-#include "tools/common/memory.h"
 #include "tools/common/messages.h"
 #include "tools/common/signals.h"
 #include "tools/size/round.h"
@@ -16,6 +15,7 @@
 
 #define RECORD_FRAMING 16 /* bytes in the log beside a value, with its share of a batch header */
 #define FEWEST_RECORDS 20
+#define SHORT_SECONDS 0.25 /* a timed stretch below this is mostly noise */
 
 struct kt_trial {
     int repeats;
@@ -138,7 +138,6 @@ kt_status kt_trial_open(const kt_trial_plan *plan, kt_trial **out, kt_error *err
     trial->repeats = plan->repeats;
     trial->scratch.replication_factor = plan->replication_factor;
     trial->scratch.max_bytes = plan->max_bytes;
-    kt_keep_freed_memory();
 
     kt_status rc = open_payloads(trial, plan, err);
     if (rc == KT_OK)
@@ -187,8 +186,8 @@ static kt_status run_series(kt_trial *trial, int32_t partitions, series *out, kt
     int busy_producing = 0;
     int busy_consuming = 0;
     for (int i = 0; i < trial->repeats; i++) {
-            kt_progress_show("measuring %" PRId32 " partition%s: round %d of %d", partitions,
-                             partitions == 1 ? "" : "s", i + 1, trial->repeats);
+        kt_progress_show("measuring %" PRId32 " partition%s: round %d of %d", partitions,
+                         partitions == 1 ? "" : "s", i + 1, trial->repeats);
         kt_round round;
         kt_status rc = kt_round_run(&trial->round, &trial->scratch, partitions, &round, err);
         kt_progress_clear();
@@ -214,9 +213,15 @@ kt_status kt_trial_measure(kt_trial *trial, kt_trial_result *out, kt_error *err)
 {
     series single;
     kt_status rc = run_series(trial, 1, &single, err);
-    if (rc == KT_OK)
-        *out = (kt_trial_result){single.producer, single.consumer, trial->conditions};
-    return rc;
+    if (rc != KT_OK)
+        return rc;
+    *out = (kt_trial_result){single.producer, single.consumer, trial->conditions};
+    double shortest = fmin(out->conditions.produce_seconds, out->conditions.consume_seconds);
+    if (shortest < SHORT_SECONDS)
+        kt_say_warning("a round was timed over only %s, so the figures are rough; raise %s",
+                       kt_figure_seconds(shortest).text,
+                       out->conditions.capped ? "--max-bytes" : "--duration");
+    return KT_OK;
 }
 
 kt_status kt_trial_verify(kt_trial *trial, const kt_trial_result *single, int64_t partitions,
@@ -225,8 +230,9 @@ kt_status kt_trial_verify(kt_trial *trial, const kt_trial_result *single, int64_
     kt_curve_plan(out, partitions);
     for (size_t i = 0; i < out->count; i++) {
         kt_curve_point *point = &out->points[i];
-        series found;
-        kt_status rc = run_series(trial, point->partitions, &found, err);
+        series found = {.producer = single->producer, .consumer = single->consumer};
+        bool is_baseline = i == 0 && out->count > 1;
+        kt_status rc = is_baseline ? KT_OK : run_series(trial, point->partitions, &found, err);
         if (rc != KT_OK) {
             out->count = i;
             return kt_wrap(err, rc, "verifying at a partition count of %" PRId32,
