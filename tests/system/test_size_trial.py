@@ -6,6 +6,7 @@ import signal
 from html.parser import HTMLParser
 
 import pytest
+
 from support import run, wait_until
 
 BRIEF = ["--target", "1MB/s", "--max-bytes", "12MB", "--duration", "20s"]
