@@ -14,6 +14,8 @@
 
 #define SAMPLE_MS 20
 #define MAX_THREADS 512
+#define USER_TIME_FIELD 14 /* of a thread's stat line; system time follows */
+#define COMPUTING_SHARE 0.75
 #define BUSY_THREAD_SHARE 0.75
 #define BUSY_MACHINE_SHARE 0.85
 #define ACTIVE_SHARE 0.5 /* below this, a busy machine is not what the client waits for */
@@ -31,6 +33,7 @@ typedef struct {
 struct kt_load_watch {
     pthread_t sampler;
     atomic_bool done;
+    bool producing;
     machine_ticks at_start;
 
     /* The sampler's until it is joined. */
@@ -66,15 +69,35 @@ static machine_ticks read_machine(void)
     return ticks;
 }
 
+/*
+ * A producer's librdkafka thread polls without sleeping while its broker holds it back. That time
+ * goes nearly half to system calls, while compressing and encrypting make almost none.
+ */
+static bool may_be_spinning(const char *stat, const char *name_end)
+{
+    if (!strstr(stat, "(rdk:broker"))
+        return false;
+    const char *at = name_end;
+    for (int field = 2; at && field < USER_TIME_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    if (!at)
+        return true;
+    char *next;
+    double user = (double)strtoull(at, &next, 10);
+    double system = (double)strtoull(next, NULL, 10);
+    return user <= COMPUTING_SHARE * (user + system);
+}
+
 /* The line is "id (name) state ...". */
-static bool is_runnable(long id)
+static bool is_runnable(const kt_load_watch *watch, long id)
 {
     char path[64];
-    char text[64];
+    char text[256];
     (void)snprintf(path, sizeof path, "/proc/self/task/%ld/stat", id);
     read_start(path, text, sizeof text);
     const char *name_end = strrchr(text, ')');
-    return name_end && strncmp(name_end, ") R", 3) == 0;
+    return name_end && strncmp(name_end, ") R", 3) == 0 &&
+           !(watch->producing && may_be_spinning(text, name_end));
 }
 
 static void count_runnable(kt_load_watch *watch, long id)
@@ -97,7 +120,7 @@ static void take_sample(kt_load_watch *watch, long own_id)
     bool active = false;
     for (const struct dirent *entry; (entry = readdir(tasks));) {
         long id = strtol(entry->d_name, NULL, 10);
-        if (id > 0 && id != own_id && is_runnable(id)) {
+        if (id > 0 && id != own_id && is_runnable(watch, id)) {
             count_runnable(watch, id);
             active = true;
         }
@@ -118,12 +141,13 @@ static void *sample_until_done(void *argument)
     return NULL;
 }
 
-kt_status kt_load_watch_start(kt_load_watch **out, kt_error *err)
+kt_status kt_load_watch_start(bool producing, kt_load_watch **out, kt_error *err)
 {
     *out = NULL;
     kt_load_watch *watch = calloc(1, sizeof *watch);
     if (!watch)
         return kt_fail_nomem(err);
+    watch->producing = producing;
     watch->at_start = read_machine();
     kt_status rc = kt_thread_start(&watch->sampler, "load-watch", sample_until_done, watch, err);
     if (rc != KT_OK) {

@@ -12,7 +12,7 @@
 typedef struct kt_load_watch kt_load_watch;
 
 /* Starts a thread that samples /proc. */
-kt_status kt_load_watch_start(kt_load_watch **out, kt_error *err);
+kt_status kt_load_watch_start(bool producing, kt_load_watch **out, kt_error *err);
 
 /* Frees the watch. True if the client had no processor time to spare since the start. */
 bool kt_load_watch_finish(kt_load_watch *watch);

@@ -32,7 +32,7 @@ static kt_status write_topic(const kt_round_plan *plan, const char *topic, kt_ro
                              kt_error *err)
 {
     kt_load_watch *watch;
-    kt_status rc = kt_load_watch_start(&watch, err);
+    kt_status rc = kt_load_watch_start(true, &watch, err);
     if (rc != KT_OK)
         return rc;
     const kt_produce_plan run = {.config = plan->config,
@@ -51,7 +51,7 @@ static kt_status read_topic(const kt_round_plan *plan, const char *topic, kt_rou
                             kt_error *err)
 {
     kt_load_watch *watch;
-    kt_status rc = kt_load_watch_start(&watch, err);
+    kt_status rc = kt_load_watch_start(false, &watch, err);
     if (rc != KT_OK)
         return rc;
     /* Ending on the last byte keeps the wait for the end of the log out of the time. */
