@@ -12,6 +12,7 @@ kt_add_component(base
     sized.c
     suggest.c
     text.c
+    text_decode.c
     thread.c
     topology.c
   USES Threads::Threads ${CMAKE_DL_LIBS})
