@@ -4,8 +4,8 @@
 #include "cluster/client.h"
 
 /* Values of `time` besides epoch milliseconds. The numbers are Kafka's. */
-#define KT_TIME_LATEST        (-1) /* the offset that the next record will get */
-#define KT_TIME_EARLIEST      (-2)
+#define KT_TIME_LATEST (-1) /* the offset that the next record will get */
+#define KT_TIME_EARLIEST (-2)
 #define KT_TIME_MAX_TIMESTAMP (-3) /* the record with the highest timestamp */
 
 typedef struct {

@@ -7,11 +7,11 @@
 typedef struct {
     kt_offset_query *query;
     int32_t leader;
-    size_t repeat;  /* how many other lookups of the same partition come before it */
-    bool done;      /* answered, or failed for good */
-    int64_t time;   /* what to ask next */
-    int64_t low;    /* the highest timestamp lies from here... */
-    int64_t high;   /* ...to here, if there is a record at all */
+    size_t repeat; /* how many other lookups of the same partition come before it */
+    bool done;     /* answered, or failed for good */
+    int64_t time;  /* what to ask next */
+    int64_t low;   /* the highest timestamp lies from here... */
+    int64_t high;  /* ...to here, if there is a record at all */
 } kt_offset_lookup;
 
 typedef struct {

@@ -3,6 +3,8 @@ kt_add_component(topics
     assignment.c
     change.c
     flags.c
+    offset_request.c
+    offsets.c
     request.c
     selection.c
     session.c

@@ -12,3 +12,4 @@ kt_topics_action_fn kt_topics_describe;
 kt_topics_action_fn kt_topics_create; /* its selection is empty */
 kt_topics_action_fn kt_topics_alter;
 kt_topics_action_fn kt_topics_delete;
+kt_topics_action_fn kt_topics_offsets;

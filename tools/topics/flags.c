@@ -14,6 +14,9 @@ static const kt_option actions[] = {
     {.name = "delete",
      AT(action_flags[KT_TOPICS_DELETE]),
      .help = "Delete topics and their records."},
+    {.name = "offsets",
+     AT(action_flags[KT_TOPICS_OFFSETS]),
+     .help = "Print each partition's offset, as kafka-get-offsets.sh does."},
     {0},
 };
 
@@ -24,7 +27,10 @@ static const kt_option selection[] = {
      .value_name = "NAME",
      .help = "The topic. Except with --create, also a regular expression for whole names, or "
              "several of either with commas between."},
-    {.name = "exclude-internal", AT(exclude_internal), .help = "Leave out Kafka's own topics."},
+    {.name = "exclude-internal",
+     .aliases = {"exclude-internal-topics"},
+     AT(exclude_internal),
+     .help = "Leave out Kafka's own topics."},
     {.name = "if-exists", AT(if_exists), .help = "Succeed when no topic matches."},
     {.name = "if-not-exists",
      AT(if_not_exists),
@@ -37,11 +43,11 @@ static const kt_option selection[] = {
 
 static const kt_option changing[] = {
     {.name = "partitions",
-     .type = KT_OPTION_INT,
-     AT(partitions),
-     .min = 1,
-     .max = INT32_MAX,
-     .help = "How many partitions in all. A new topic's default is the broker's num.partitions."},
+     .type = KT_OPTION_TEXT,
+     AT(partitions_text),
+     .value_name = "N",
+     .help = "How many partitions in all. A new topic's default is the broker's num.partitions. "
+             "With --offsets, which ones: 0,1."},
     {.name = "replication-factor",
      .type = KT_OPTION_INT,
      AT(replication_factor),
@@ -85,7 +91,7 @@ static const kt_option showing[] = {
     {.name = "topics-with-overrides",
      AT(with_overrides),
      .help = "Only the summaries of topics with a setting that is not Kafka's default."},
-    {.name = "json", AT(json), .help = "Print one JSON array; also for --list."},
+    {.name = "json", AT(json), .help = "Print one JSON array; also for --list and --offsets."},
     {.name = "partition-size-limit-per-response",
      .type = KT_OPTION_INT,
      AT(ignored_number),
@@ -95,11 +101,27 @@ static const kt_option showing[] = {
     {0},
 };
 
+static const kt_option offsets[] = {
+    {.name = "time",
+     .type = KT_OPTION_TEXT,
+     AT(time_text),
+     .value_name = "TIME",
+     .help = "latest (the default), earliest, max-timestamp, or the first record since a time: "
+             "2024-01-02T03:04, epoch milliseconds, 15m."},
+    {.name = "topic-partitions",
+     .type = KT_OPTION_TEXT,
+     AT(topic_partitions),
+     .value_name = "LIST",
+     .help = "Patterns with a partition or a range, whose end is excluded: first:0,log-.*:1-3."},
+    {0},
+};
+
 static const kt_option_group groups[] = {
     {"Action (exactly one)", actions, 0},
     {"Which topics", selection, 0},
     {"Creating and altering", changing, 0},
     {"Describing", showing, 0},
+    {"Offsets", offsets, 0},
     {"Cluster", kt_cluster_option_table, offsetof(kt_topics_request, cluster)},
     {0},
 };
@@ -110,13 +132,14 @@ static const kt_example examples[] = {
      "kt-topics --alter --topic first --config retention.ms=86400000"},
     {"Find partitions that have lost a replica",
      "kt-topics --bootstrap-server kafka1:9092 --describe --under-replicated-partitions"},
+    {"Find where the last hour begins", "kt-topics --offsets --topic first --time 1h"},
     {"Delete every topic whose name starts with test-", "kt-topics --delete --topic 'test-.*'"},
     {0},
 };
 
 const kt_command kt_topics_command = {
     .name = "kt-topics",
-    .usage = "--list|--describe|--create|--alter|--delete [OPTION]...",
+    .usage = "--list|--describe|--create|--alter|--delete|--offsets [OPTION]...",
     .summary = "Manage a Kafka cluster's topics, with the flags and output of kafka-topics.sh.",
     .groups = groups,
     .examples = examples,

@@ -4,7 +4,7 @@
 static kt_topics_action_fn *const actions[KT_TOPICS_ACTION_COUNT] = {
     [KT_TOPICS_LIST] = kt_topics_list,     [KT_TOPICS_DESCRIBE] = kt_topics_describe,
     [KT_TOPICS_CREATE] = kt_topics_create, [KT_TOPICS_ALTER] = kt_topics_alter,
-    [KT_TOPICS_DELETE] = kt_topics_delete,
+    [KT_TOPICS_DELETE] = kt_topics_delete, [KT_TOPICS_OFFSETS] = kt_topics_offsets,
 };
 
 static int act(kt_topics_session *session, const kt_topics_request *request)

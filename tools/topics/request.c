@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "tools/common/option_value.h"
 #include "tools/topics/assignment.h"
 
 #include <inttypes.h>
@@ -9,7 +10,7 @@
 
 static const char *const action_names[KT_TOPICS_ACTION_COUNT] = {
     [KT_TOPICS_LIST] = "list",   [KT_TOPICS_DESCRIBE] = "describe", [KT_TOPICS_CREATE] = "create",
-    [KT_TOPICS_ALTER] = "alter", [KT_TOPICS_DELETE] = "delete",
+    [KT_TOPICS_ALTER] = "alter", [KT_TOPICS_DELETE] = "delete",     [KT_TOPICS_OFFSETS] = "offsets",
 };
 
 enum {
@@ -18,6 +19,7 @@ enum {
     CREATE = 1 << KT_TOPICS_CREATE,
     ALTER = 1 << KT_TOPICS_ALTER,
     DELETE = 1 << KT_TOPICS_DELETE,
+    OFFSETS = 1 << KT_TOPICS_OFFSETS,
 };
 
 bool kt_topics_request_filters(const kt_topics_request *request)
@@ -39,9 +41,9 @@ static kt_status choose_action(kt_topics_request *request, kt_error *err)
         request->action = (kt_topics_action)action;
     }
     if (!chosen)
-        return kt_fail(
-            err, KT_EINVAL,
-            "give exactly one action: --list, --describe, --create, --alter or --delete");
+        return kt_fail(err, KT_EINVAL,
+                       "give exactly one action: --list, --describe, --create, --alter, --delete "
+                       "or --offsets");
     return KT_OK;
 }
 
@@ -52,15 +54,17 @@ static kt_status check_flags_suit_action(const kt_topics_request *request, kt_er
         bool given;
         int actions;
     } flags[] = {
-        {"partitions", request->partitions != KT_UNSET, CREATE | ALTER},
+        {"partitions", request->partitions_text != NULL, CREATE | ALTER | OFFSETS},
+        {"topic-partitions", request->topic_partitions != NULL, OFFSETS},
+        {"time", request->time_text != NULL, OFFSETS},
         {"replication-factor", request->replication_factor != KT_UNSET, CREATE},
         {"replica-assignment", request->replica_assignment != NULL, CREATE | ALTER},
         {"config", request->configs.count > 0, CREATE | ALTER},
         {"delete-config", request->deleted_configs.count > 0, ALTER},
-        {"if-exists", request->if_exists, DESCRIBE | ALTER | DELETE},
+        {"if-exists", request->if_exists, DESCRIBE | ALTER | DELETE | OFFSETS},
         {"if-not-exists", request->if_not_exists, CREATE},
-        {"exclude-internal", request->exclude_internal, LIST | DESCRIBE},
-        {"json", request->json, LIST | DESCRIBE},
+        {"exclude-internal", request->exclude_internal, LIST | DESCRIBE | OFFSETS},
+        {"json", request->json, LIST | DESCRIBE | OFFSETS},
         {"under-replicated-partitions", request->under_replicated, DESCRIBE},
         {"unavailable-partitions", request->unavailable, DESCRIBE},
         {"under-min-isr-partitions", request->under_min_isr, DESCRIBE},
@@ -153,13 +157,44 @@ static kt_status read_assignment(kt_topics_request *request, kt_error *err)
     return KT_OK;
 }
 
+static kt_status read_partition_count(kt_topics_request *request, kt_error *err)
+{
+    static const kt_option count = {.type = KT_OPTION_INT, .min = 1, .max = INT32_MAX};
+    if (!request->partitions_text)
+        return KT_OK;
+    return kt_option_store(&count, "partitions", request->partitions_text, &request->partitions,
+                           err);
+}
+
+static kt_status read_offset_flags(kt_topics_request *request, kt_error *err)
+{
+    if (request->topic_partitions && (request->topic || request->partitions_text))
+        return kt_fail(err, KT_EINVAL,
+                       "--topic-partitions cannot be used with --topic or --partitions");
+    kt_status rc = kt_offset_time_parse(request->time_text, &request->time, err);
+    if (rc != KT_OK)
+        return kt_wrap(err, rc, "--time");
+    kt_partition_filter *filter = &request->partition_filter;
+    if (request->topic_partitions)
+        rc = kt_partition_filter_add_topics(filter, request->topic_partitions, err);
+    else if (request->partitions_text)
+        rc = kt_partition_filter_add_numbers(filter, request->partitions_text, err);
+    if (rc != KT_OK)
+        return kt_wrap(err, rc, "--%spartitions", request->topic_partitions ? "topic-" : "");
+    return KT_OK;
+}
+
 kt_status kt_topics_request_check(kt_topics_request *request, kt_error *err)
 {
+    request->partitions = KT_UNSET;
     kt_status rc = choose_action(request, err);
     if (rc == KT_OK)
         rc = check_flags_suit_action(request, err);
     if (rc == KT_OK)
         rc = check_topic(request, err);
+    if (rc == KT_OK)
+        rc = request->action == KT_TOPICS_OFFSETS ? read_offset_flags(request, err)
+                                                  : read_partition_count(request, err);
     if (rc == KT_OK && request->replica_assignment)
         rc = read_assignment(request, err);
     if (rc == KT_OK)
@@ -172,5 +207,6 @@ void kt_topics_request_clear(kt_topics_request *request)
     for (size_t i = 0; i < request->change_count; i++)
         free((void *)request->changes[i].name);
     free(request->changes);
+    kt_partition_filter_clear(&request->partition_filter);
     kt_assignment_clear(&request->assignment);
 }

@@ -3,6 +3,7 @@
 
 #include "cluster/admin_topics.h"
 #include "tools/common/cluster_options.h"
+#include "tools/topics/offset_request.h"
 
 typedef enum {
     KT_TOPICS_LIST,
@@ -10,13 +11,16 @@ typedef enum {
     KT_TOPICS_CREATE,
     KT_TOPICS_ALTER,
     KT_TOPICS_DELETE,
+    KT_TOPICS_OFFSETS,
     KT_TOPICS_ACTION_COUNT,
 } kt_topics_action;
 
 typedef struct {
     bool action_flags[KT_TOPICS_ACTION_COUNT];
     const char *topic;
-    int64_t partitions;
+    const char *partitions_text; /* a count or, with --offsets, a list */
+    const char *topic_partitions;
+    const char *time_text;
     int64_t replication_factor;
     const char *replica_assignment;
     kt_pairs configs;
@@ -36,6 +40,9 @@ typedef struct {
 
     /* Set by kt_topics_request_check. */
     kt_topics_action action;
+    int64_t partitions; /* or KT_UNSET */
+    kt_partition_filter partition_filter;
+    int64_t time;
     kt_assignment assignment;
     kt_config_change *changes; /* --config and --delete-config, each name once */
     size_t change_count;
