@@ -3,6 +3,8 @@ kt_add_component(cluster
     address.c
     admin.c
     admin_configs.c
+    admin_group_offsets.c
+    admin_groups.c
     admin_topics.c
     client.c
     consumer.c

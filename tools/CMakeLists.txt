@@ -1,6 +1,7 @@
 add_subdirectory(common)
 add_subdirectory(measure)
 add_subdirectory(topics)
+add_subdirectory(groups)
 add_subdirectory(consume)
 add_subdirectory(produce)
 add_subdirectory(size)

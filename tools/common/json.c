@@ -52,3 +52,11 @@ kt_status kt_json_print(json_t *value, kt_error *err)
     kt_output_write("\n", 1);
     return KT_OK;
 }
+
+void kt_json_append(json_t **array, json_t *item)
+{
+    if (json_array_append_new(*array, item) != 0) {
+        json_decref(*array);
+        *array = NULL;
+    }
+}

@@ -14,3 +14,6 @@ json_t *kt_json_text(const char *text);
  * pass on a failed allocation, gives KT_ENOMEM.
  */
 kt_status kt_json_print(json_t *value, kt_error *err);
+
+/* Gives `item` to `*array`. If either is NULL or memory runs out, `*array` ends up NULL. */
+void kt_json_append(json_t **array, json_t *item);

@@ -50,7 +50,9 @@ typedef struct {
     int64_t timeout_ms;
     kt_cluster_options cluster;
 
-    kt_groups_action action; /* set by kt_groups_request_check */
+    /* Set by kt_groups_request_check. */
+    kt_groups_action action;
+    bool more_columns; /* --describe --verbose */
 } kt_groups_request;
 
 extern const kt_command kt_groups_command;
