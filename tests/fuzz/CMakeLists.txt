@@ -1,4 +1,5 @@
 kt_add_fuzzer(options USES kt_topics)
+kt_add_fuzzer(scenario USES kt_groups_tool)
 kt_add_fuzzer(moment USES kt_tools)
 kt_add_fuzzer(znodes USES kt_cluster)
 kt_add_fuzzer(failure USES kt_cluster)

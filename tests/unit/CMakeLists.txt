@@ -1,5 +1,6 @@
 kt_add_unit_test(partitioner USES kt_partitioner)
 kt_add_unit_test(assignor USES kt_partitioner)
+kt_add_unit_test(trend USES kt_groups_tool)
 kt_add_unit_test(deserializer USES kt_consume)
 kt_add_unit_test(draft USES kt_interceptors)
 kt_add_unit_test(interceptors THREADED USES kt_interceptors)

@@ -7,9 +7,18 @@ kt_add_component(groups_tool
     flags.c
     lag.c
     list.c
+    preview.c
+    preview_output.c
     request.c
+    scenario.c
+    scenario_live.c
     session.c
     table.c
-  USES kt_tools kt_cluster)
+    trend.c
+    watch.c
+    watch_log.c
+    watch_screen.c
+    watch_words.c
+  USES kt_tools kt_cluster kt_partitioner)
 
 kt_add_command(kt-groups SOURCES main.c USES kt_groups_tool)

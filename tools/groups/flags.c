@@ -1,4 +1,5 @@
 #include "tools/groups/request.h"
+#include "tools/groups/scenario.h"
 
 #define AT(member) .offset = offsetof(kt_groups_request, member)
 
@@ -128,7 +129,7 @@ static const kt_option previewing[] = {
      .type = KT_OPTION_INT,
      AT(consumers),
      .min = 1,
-     .max = 100000,
+     .max = KT_SCENARIO_MAX_MEMBERS,
      .help = "So many members, each subscribed to every topic."},
     {.name = "member",
      .type = KT_OPTION_LIST,
@@ -139,7 +140,7 @@ static const kt_option previewing[] = {
      .type = KT_OPTION_LIST,
      AT(assignors),
      .value_name = "NAME",
-     .help = "Show only this assignor."},
+     .help = "Show only these of range, roundrobin, roundrobin-0.11 and roundrobin-1.1."},
     {0},
 };
 
