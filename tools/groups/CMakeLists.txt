@@ -1,6 +1,7 @@
 kt_add_component(groups_tool
   SOURCES
     delete.c
+    delete_offsets.c
     describe.c
     describe_json.c
     describe_tables.c
@@ -10,10 +11,14 @@ kt_add_component(groups_tool
     preview.c
     preview_output.c
     request.c
+    reset.c
+    reset_file.c
+    reset_target.c
     scenario.c
     scenario_live.c
     session.c
     table.c
+    topic_scope.c
     trend.c
     watch.c
     watch_log.c

@@ -6,6 +6,8 @@ static kt_groups_action_fn *const actions[KT_GROUPS_ACTION_COUNT] = {
     [KT_GROUPS_LIST] = kt_groups_list,
     [KT_GROUPS_DESCRIBE] = kt_groups_describe,
     [KT_GROUPS_DELETE] = kt_groups_delete,
+    [KT_GROUPS_RESET_OFFSETS] = kt_groups_reset_offsets,
+    [KT_GROUPS_DELETE_OFFSETS] = kt_groups_delete_offsets,
     [KT_GROUPS_WATCH] = kt_groups_watch,
     [KT_GROUPS_PREVIEW_ASSIGNMENT] = kt_groups_preview_assignment,
 };
