@@ -1,4 +1,5 @@
 /* --reset-offsets: for each group a plan, which is committed only with --execute. */
+#include "base/clock.h"
 #include "base/error.h"
 #include "tools/common/command.h"
 #include "tools/common/messages.h"
@@ -10,7 +11,12 @@
 #include "tools/groups/topic_scope.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
+
+enum {
+    RETRY_PAUSE_MS = 100
+};
 
 static const kt_column columns[] = {
     {"GROUP", 15, true},
@@ -114,11 +120,24 @@ static kt_status explain_empty_plan(const resetting *r, kt_error *err)
     return kt_fail(err, KT_ENOTFOUND, "it has no committed offsets; name its topics with --topic");
 }
 
+/* A coordinator that has just been chosen refuses requests until it has loaded its groups. */
+static kt_status describe_when_loaded(const kt_groups_session *session, const char *group,
+                                      kt_group_description *out, kt_error *err)
+{
+    int64_t deadline = kt_deadline(session->timeout_ms);
+    for (;;) {
+        kt_status rc =
+            kt_admin_describe_group(session->client, group, session->timeout_ms, out, err);
+        if (rc != KT_EBROKER || kt_now_ms() >= deadline)
+            return rc;
+        poll(NULL, 0, RETRY_PAUSE_MS);
+    }
+}
+
 static kt_status check_inactive(const resetting *r, const char *group, kt_error *err)
 {
     kt_group_description description;
-    kt_status rc = kt_admin_describe_group(r->session->client, group, r->session->timeout_ms,
-                                           &description, err);
+    kt_status rc = describe_when_loaded(r->session, group, &description, err);
     if (rc != KT_OK)
         return rc;
     kt_group_state state = description.state;
@@ -173,9 +192,7 @@ static kt_status carry_out(resetting *r, const char *group, const kt_group_offse
 {
     const kt_groups_session *session = r->session;
     kt_group_offsets placed = {0};
-    kt_status rc = check_inactive(r, group, err);
-    if (rc == KT_OK)
-        rc = kt_reset_target_place(session, &r->target, group, committed, plan, err);
+    kt_status rc = kt_reset_target_place(session, &r->target, group, committed, plan, err);
     if (rc == KT_OK)
         rc = keep_placed(r, plan, &placed, err);
     if (rc == KT_OK && r->request->execute && placed.count > 0)
@@ -191,8 +208,14 @@ static kt_status reset_group(resetting *r, const char *group)
 {
     kt_error err;
     kt_group_offsets committed = {0}, plan = {0};
-    kt_status rc = kt_admin_committed_offsets(r->session->client, group, r->session->timeout_ms,
-                                              &committed, &err);
+    /*
+     * First, so that the commits no longer move when they are read. Also, librdkafka crashes if it
+     * asks for them from a broker that is not yet the coordinator.
+     */
+    kt_status rc = check_inactive(r, group, &err);
+    if (rc == KT_OK)
+        rc = kt_admin_committed_offsets(r->session->client, group, r->session->timeout_ms,
+                                        &committed, &err);
     if (rc == KT_OK)
         rc = list_partitions(r, group, &committed, &plan, &err);
     if (rc == KT_OK)
@@ -214,10 +237,21 @@ static kt_status renew_client(kt_groups_session *session, kt_error *err)
     return kt_client_open(session->settings, NULL, NULL, &session->client, err);
 }
 
+/* With --all-groups, one that the file leaves out is not concerned, even if it is active. */
+static bool is_concerned(const resetting *r, const char *group)
+{
+    bool concerned = !r->request->all_groups || !r->request->from_file;
+    for (size_t i = 0; !concerned && i < r->file.count; i++)
+        concerned = is_for(&r->file.rows[i], group);
+    return concerned;
+}
+
 static void reset_each_group(resetting *r)
 {
     kt_groups_session *session = r->session;
     for (size_t i = 0; i < session->group_count; i++) {
+        if (!is_concerned(r, session->groups[i]))
+            continue;
         kt_status rc = reset_group(r, session->groups[i]);
         kt_error err;
         if ((rc == KT_ETIMEOUT || rc == KT_EUNREACHABLE) && renew_client(session, &err) != KT_OK) {
