@@ -47,6 +47,8 @@ static kt_status outcome_of(const rd_kafka_error_t *error, kt_error *err)
 {
     if (!error)
         return KT_OK;
+    if (rd_kafka_error_code(error) == RD_KAFKA_RESP_ERR__TIMED_OUT)
+        return kt_fail(err, KT_ETIMEOUT, "the coordinator did not answer in time; it may be down");
     return kt_admin_outcome(rd_kafka_error_code(error), rd_kafka_error_string(error), err);
 }
 

@@ -6,6 +6,7 @@ from support import free_port, run
 
 COMMANDS = [
     "kt-topics --list",
+    "kt-groups --list",
     "kt-produce --topic t",
     "kt-consume --topic t",
     "kt-size --target 1MB/s",

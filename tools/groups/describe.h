@@ -4,7 +4,7 @@
 #include "tools/common/json.h"
 #include "tools/groups/lag.h"
 
-/* Kafka's tables, each after a blank line. One without rows is left out. */
+/* Kafka's tables, each after a blank line. As in Kafka, one without offsets is left out. */
 kt_status kt_describe_offsets(const kt_lag_sample *sample, bool more_columns, kt_error *err);
 kt_status kt_describe_members(const kt_group_description *group, bool more_columns, kt_error *err);
 kt_status kt_describe_state(const kt_group_description *group, bool more_columns, kt_error *err);

@@ -107,8 +107,10 @@ static void add_member_row(kt_table *table, const char *group, const kt_group_me
 {
     kt_table_text(table, group);
     kt_table_text(table, member->id);
-    if (instance)
+    if (instance && member->instance_id)
         kt_table_text(table, member->instance_id);
+    else if (instance)
+        kt_table_blank(table);
     kt_table_text(table, member->host);
     kt_table_text(table, member->client_id);
     kt_table_number(table, (int64_t)member->assignment.count);
@@ -122,7 +124,7 @@ static void add_member_row(kt_table *table, const char *group, const kt_group_me
 
 kt_status kt_describe_members(const kt_group_description *group, bool more_columns, kt_error *err)
 {
-    if (!group->member_count)
+    if (group->members_hidden)
         return KT_OK;
     bool any_static = false;
     for (size_t i = 0; i < group->member_count; i++)

@@ -15,6 +15,11 @@ void kt_table_text(kt_table *table, const char *text)
     kt_buffer_putc(&table->cells, '\0');
 }
 
+void kt_table_blank(kt_table *table)
+{
+    kt_buffer_putc(&table->cells, '\0');
+}
+
 void kt_table_number(kt_table *table, int64_t number)
 {
     kt_buffer_printf(&table->cells, "%" PRId64, number);

@@ -20,6 +20,7 @@ typedef struct {
 } kt_table;
 
 void kt_table_text(kt_table *table, const char *text); /* escaped; "-" for NULL or "" */
+void kt_table_blank(kt_table *table);
 void kt_table_number(kt_table *table, int64_t number);
 void kt_table_offset(kt_table *table, int64_t offset); /* "-" if negative */
 
