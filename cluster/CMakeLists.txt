@@ -7,6 +7,7 @@ kt_add_component(cluster
     admin_groups.c
     admin_topics.c
     client.c
+    consumed_headers.c
     consumer.c
     consumer_cursors.c
     consumer_fetch.c

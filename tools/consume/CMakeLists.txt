@@ -1,5 +1,14 @@
 kt_add_component(consume
-  SOURCES arguments.c deserializer.c formatter.c printer.c range.c reading.c selection.c
-  USES kt_tools kt_cluster)
+  SOURCES
+    arguments.c
+    deserializer.c
+    dump_writer.c
+    formatter.c
+    printer.c
+    range.c
+    reading.c
+    selection.c
+    template.c
+  USES kt_tools kt_cluster OpenSSL::Crypto)
 
 kt_add_command(kt-consume SOURCES main.c USES kt_consume)

@@ -61,6 +61,12 @@ static const kt_option range_options[] = {
 };
 
 static const kt_option output_options[] = {
+    {.name = "json", .type = KT_OPTION_FLAG, .offset = AT(layout.json),
+     .help = "One JSON object a record, with nothing lost; kt-produce --json replays it."},
+    {.name = "format", .type = KT_OPTION_TEXT, .offset = AT(layout.template_text),
+     .value_name = "TEMPLATE",
+     .help = "As kcat's -f: %t topic, %p partition, %o offset, %T timestamp, %k key, %s value, "
+             "%K and %S their lengths, %h headers, \\n newline."},
     {.name = "formatter-property", .aliases = {"property"}, .type = KT_OPTION_PAIRS,
      .offset = AT(formatter_properties), .value_name = "NAME=VALUE",
      .help = "print.timestamp, print.partition, print.offset, print.headers, print.key, "
@@ -68,7 +74,8 @@ static const kt_option output_options[] = {
              "headers.deserializer."},
     {.name = "formatter-config", .type = KT_OPTION_TEXT, .offset = AT(formatter_config),
      .value_name = "FILE", .help = "A properties file of those."},
-    {.name = "formatter", .type = KT_OPTION_TEXT, .offset = AT(formatter), .value_name = "CLASS",
+    {.name = "formatter", .type = KT_OPTION_TEXT, .offset = AT(layout.class_name),
+     .value_name = "CLASS",
      .help = "DefaultMessageFormatter, or NoOpMessageFormatter to print nothing."},
     {.name = "key-deserializer", .type = KT_OPTION_TEXT, .offset = AT(key_deserializer),
      .value_name = "TYPE",

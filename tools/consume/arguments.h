@@ -3,6 +3,7 @@
 
 #include "cluster/consumer.h"
 #include "tools/common/cluster_options.h"
+#include "tools/consume/formatter.h"
 
 typedef struct {
     kt_cluster_options cluster;
@@ -23,7 +24,7 @@ typedef struct {
     bool skip_message_on_error;
     bool systest_events;
     bool new_consumer;
-    const char *formatter;
+    kt_layout layout;
     const char *formatter_config;
     const char *key_deserializer;
     const char *value_deserializer;

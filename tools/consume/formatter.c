@@ -5,6 +5,9 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "tools/consume/digits.h"
+#include "tools/consume/dump_writer.h"
+#include "tools/consume/template.h"
 
 /* In the order printed. */
 typedef enum {
@@ -94,14 +97,42 @@ static bool is_class(const char *class_name, const char *bare)
     return strcmp(dot ? dot + 1 : class_name, bare) == 0;
 }
 
-kt_status kt_formatter_init(kt_formatter *formatter, const char *class_name,
+static bool applies_to_template(const char *property)
+{
+    return strcmp(property, "null.literal") == 0 || strcmp(property, "key.deserializer") == 0 ||
+           strcmp(property, "value.deserializer") == 0;
+}
+
+/* Refuses whatever the chosen layout would ignore. */
+static kt_status check_layout(const kt_layout *layout, const kt_config *properties, kt_error *err)
+{
+    if (!layout->json && !layout->template_text)
+        return KT_OK;
+    if (layout->class_name || (layout->json && layout->template_text))
+        return kt_fail(err, KT_EINVAL, "give only one of --json, --format and --formatter");
+    const char *name;
+    for (size_t i = 0; (name = kt_config_name_at(properties, i)); i++) {
+        if (kt_config_get(properties, name) && (layout->json || !applies_to_template(name)))
+            return kt_fail(err, KT_EINVAL, "%s has no effect with %s; drop one of them", name,
+                           layout->json ? "--json" : "--format");
+    }
+    return layout->json ? KT_OK : kt_template_check(layout->template_text, err);
+}
+
+kt_status kt_formatter_init(kt_formatter *formatter, const kt_layout *layout,
                             const kt_config *properties, kt_error *err)
 {
+    const char *class_name = layout->class_name;
+    kt_status rc = check_layout(layout, properties, err);
+    if (rc != KT_OK)
+        return rc;
     *formatter = (kt_formatter){
+        .json = layout->json,
+        .template_text = layout->template_text,
         .key_separator = read_text(properties, "key.separator", "\t"),
         .line_separator = read_text(properties, "line.separator", "\n"),
         .headers_separator = read_text(properties, "headers.separator", ","),
-        .null_literal = read_text(properties, "null.literal", "null"),
+        .null_literal = read_text(properties, "null.literal", layout->template_text ? "" : "null"),
     };
     if (class_name && is_class(class_name, "NoOpMessageFormatter"))
         return KT_OK;
@@ -111,7 +142,6 @@ kt_status kt_formatter_init(kt_formatter *formatter, const char *class_name,
                        "or NoOpMessageFormatter, or decode the raw output in a pipe",
                        class_name);
 
-    kt_status rc = KT_OK;
     for (size_t i = 0; rc == KT_OK && kt_config_name_at(properties, i); i++)
         rc = check_name(kt_config_name_at(properties, i), err);
     if (rc == KT_OK)
@@ -130,31 +160,16 @@ static void put(kt_buffer *out, kt_bytes bytes)
     kt_buffer_append(out, bytes.data, bytes.len);
 }
 
-/* Several times faster than printf, which would cost more than the rest of the record. */
-static void put_number(kt_buffer *out, const char *label, int64_t number)
-{
-    char text[sizeof "-9223372036854775808"];
-    char *at = text + sizeof text;
-    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (number < 0)
-        *--at = '-';
-    kt_buffer_puts(out, label);
-    kt_buffer_append(out, at, (size_t)(text + sizeof text - at));
-}
-
 static void put_timestamp(kt_buffer *out, const kt_consumed *record)
 {
     if (record->timestamp_type == KT_TIME_NONE)
         kt_buffer_puts(out, "NO_TIMESTAMP");
     else
-        put_number(out, record->timestamp_type == KT_TIME_CREATE ? "CreateTime:" : "LogAppendTime:",
+        kt_put_number(out, record->timestamp_type == KT_TIME_CREATE ? "CreateTime:" : "LogAppendTime:",
                    record->timestamp_ms);
 }
 
-static kt_status put_data(const kt_formatter *formatter, const kt_deserializer *type,
+kt_status kt_formatter_put_data(const kt_formatter *formatter, const kt_deserializer *type,
                           kt_bytes bytes, kt_buffer *out, kt_error *err)
 {
     if (bytes.data && type)
@@ -174,7 +189,7 @@ static kt_status put_headers(const kt_formatter *formatter, const kt_consumed *r
             put(out, formatter->headers_separator);
         kt_buffer_puts(out, header.name);
         kt_buffer_putc(out, ':');
-        if ((rc = put_data(formatter, formatter->headers_type, header.value, out, err)) != KT_OK)
+        if ((rc = kt_formatter_put_data(formatter, formatter->headers_type, header.value, out, err)) != KT_OK)
             return rc;
     }
     if (count == 0)
@@ -190,10 +205,10 @@ static kt_status put_field(const kt_formatter *formatter, field which, const kt_
         put_timestamp(out, record);
         return KT_OK;
     case PARTITION:
-        put_number(out, "Partition:", record->partition);
+        kt_put_number(out, "Partition:", record->partition);
         return KT_OK;
     case OFFSET:
-        put_number(out, "Offset:", record->offset);
+        kt_put_number(out, "Offset:", record->offset);
         return KT_OK;
     case DELIVERY: /* only share groups count deliveries */
         kt_buffer_puts(out, "Delivery:NOT_PRESENT");
@@ -204,30 +219,38 @@ static kt_status put_field(const kt_formatter *formatter, field which, const kt_
     case HEADERS:
         return put_headers(formatter, record, out, err);
     case KEY:
-        return put_data(formatter, formatter->key_type, record->key, out, err);
+        return kt_formatter_put_data(formatter, formatter->key_type, record->key, out, err);
     default:
-        return put_data(formatter, formatter->value_type, record->value, out, err);
+        return kt_formatter_put_data(formatter, formatter->value_type, record->value, out, err);
     }
+}
+
+static kt_status put_fields(const kt_formatter *formatter, const kt_consumed *record,
+                            kt_buffer *out, kt_error *err)
+{
+    for (unsigned left = formatter->fields; left;) {
+        field which = (field)__builtin_ctz(left);
+        kt_status rc = put_field(formatter, which, record, out, err);
+        if (rc != KT_OK)
+            return kt_wrap(err, rc, "%s", property_names[which] + strlen("print."));
+        left &= left - 1;
+        put(out, left ? formatter->key_separator : formatter->line_separator);
+    }
+    return KT_OK;
 }
 
 kt_status kt_formatter_write(const kt_formatter *formatter, const kt_consumed *record,
                              kt_buffer *out, kt_error *err)
 {
     size_t start = out->len;
-    for (unsigned left = formatter->fields; left;) {
-        field which = (field)__builtin_ctz(left);
-        kt_status rc = put_field(formatter, which, record, out, err);
-        if (rc != KT_OK) {
-            out->len = start;
-            return kt_wrap(err, rc, "%s-%" PRId32 " offset %" PRId64 ": %s", record->topic,
-                           record->partition, record->offset,
-                           property_names[which] + strlen("print."));
-        }
-        left &= left - 1;
-        put(out, left ? formatter->key_separator : formatter->line_separator);
-    }
-    if (!out->failed)
+    kt_status rc = formatter->json            ? kt_dump_write(record, out, err)
+                   : formatter->template_text ? kt_template_write(formatter, record, out, err)
+                                              : put_fields(formatter, record, out, err);
+    if (rc == KT_OK && !out->failed)
         return KT_OK;
     out->len = start;
-    return kt_fail_nomem(err);
+    if (rc == KT_OK)
+        return kt_fail_nomem(err);
+    return kt_wrap(err, rc, "%s-%" PRId32 " offset %" PRId64, record->topic, record->partition,
+                   record->offset);
 }

@@ -1,10 +1,19 @@
-/* A record as text, in the layout of Kafka's DefaultMessageFormatter. */
+/* A record as text, in the layout of Kafka's DefaultMessageFormatter, a template or a dump. */
 #pragma once
 
 #include "cluster/consumer.h"
 #include "tools/consume/deserializer.h"
 
+/* The flags that choose a layout; at most one may be set. */
 typedef struct {
+    const char *class_name;    /* --formatter */
+    const char *template_text; /* --format */
+    bool json;
+} kt_layout;
+
+typedef struct {
+    bool json;
+    const char *template_text;
     unsigned fields; /* a bit for each print.* property that is on */
     kt_bytes key_separator;
     kt_bytes line_separator;
@@ -15,10 +24,14 @@ typedef struct {
     const kt_deserializer *headers_type;
 } kt_formatter;
 
-/* `class_name` is --formatter, or NULL. The result points into `properties`. */
-kt_status kt_formatter_init(kt_formatter *formatter, const char *class_name,
+/* The result points into `properties` and the template. */
+kt_status kt_formatter_init(kt_formatter *formatter, const kt_layout *layout,
                             const kt_config *properties, kt_error *err);
 
 /* Appends the whole record, or nothing. KT_ECORRUPT if it cannot be decoded. */
 kt_status kt_formatter_write(const kt_formatter *formatter, const kt_consumed *record,
                              kt_buffer *out, kt_error *err);
+
+/* For the layouts: appends a key or value as `type` reads it, or null.literal. */
+kt_status kt_formatter_put_data(const kt_formatter *formatter, const kt_deserializer *type,
+                                kt_bytes bytes, kt_buffer *out, kt_error *err);

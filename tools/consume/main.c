@@ -28,7 +28,7 @@ static int start(consume *run)
         kt_selection_init(&run->selection, arguments, run->config, &err) != KT_OK ||
         kt_consume_formatter_setup(arguments, &run->formatter_properties, &err) != KT_OK)
         return kt_setup_failure(&err);
-    if (kt_formatter_init(&run->formatter, arguments->formatter, run->formatter_properties, &err) !=
+    if (kt_formatter_init(&run->formatter, &arguments->layout, run->formatter_properties, &err) !=
         KT_OK)
         return kt_usage_error("%s", err.message);
     if (kt_consumer_open(run->config, &options, &run->consumer, &err) != KT_OK ||

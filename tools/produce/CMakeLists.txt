@@ -3,12 +3,13 @@ kt_add_component(produce_lines
   SOURCES
     block.c
     decoder.c
+    dump_parser.c
     failed_file.c
     input.c
     line_reader.c
     text_parser.c
     window.c
-  USES kt_tools)
+  USES kt_tools OpenSSL::Crypto)
 
 kt_add_command(kt-produce
   SOURCES

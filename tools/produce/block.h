@@ -16,6 +16,7 @@ typedef enum {
     KT_LINE_REFUSED, /* at fault itself: sending it again would fail again */
     KT_LINE_FAILED,
     KT_LINE_MAYBE_WRITTEN,
+    KT_LINE_BLANK, /* between the records of a dump */
     KT_LINE_FATES
 } kt_line_fate;
 
@@ -46,6 +47,7 @@ typedef struct kt_block {
     size_t scratch_size;
 
     struct kt_sender *sender; /* for the reports of its records */
+    int64_t *timestamps;      /* in a replay, what each line's record must keep, or 0 */
 
     /* These belong to the window. */
     struct kt_window *window;

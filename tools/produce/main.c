@@ -67,13 +67,20 @@ static kt_status await_topic(const session *run, kt_error *err)
     return rc;
 }
 
+static kt_status open_parser(session *run, kt_error *err)
+{
+    if (run->options->json)
+        return kt_dump_parser_open(run->options->replay, &run->sender.parser, err);
+    kt_status rc = kt_produce_options_reader_config(run->options, &run->reader_config, err);
+    return rc == KT_OK ? kt_text_parser_open(run->reader_config, &run->sender.parser, err) : rc;
+}
+
 static kt_status open_session(session *run, kt_error *err)
 {
     const kt_produce_options *options = run->options;
     kt_sender *sender = &run->sender;
     kt_status rc;
-    if ((rc = kt_produce_options_reader_config(options, &run->reader_config, err)) != KT_OK ||
-        (rc = kt_text_parser_open(run->reader_config, &sender->parser, err)) != KT_OK ||
+    if ((rc = open_parser(run, err)) != KT_OK ||
         (rc = kt_produce_options_producer_config(options, &run->producer_config, err)) != KT_OK ||
         (rc = check_inputs(options, err)) != KT_OK)
         return rc;
@@ -87,6 +94,8 @@ static kt_status open_session(session *run, kt_error *err)
     const kt_settings *settings = kt_producer_resolved_settings(sender->producer);
     sender->options = options;
     sender->max_line_len = (size_t)settings->producer.max_request_size;
+    if (options->json)
+        sender->max_line_len = kt_dump_max_line_len(sender->max_line_len);
     sender->window = kt_window_new((size_t)settings->producer.buffer_memory, run->failed);
     return sender->window ? kt_stop_catch_signals(err) : kt_fail_nomem(err);
 }
@@ -118,6 +127,10 @@ static int conclude(session *run, kt_position unread, bool intact, bool typed)
         intact = false;
     }
     run->failed = NULL;
+
+    int64_t restamped = atomic_load(&run->sender.restamped);
+    if (restamped > 0)
+        kt_say_warning("%" PRId64 " records did not keep their timestamps", restamped);
 
     /* At a prompt, Ctrl-C is just the usual way to leave. */
     bool input_ended = !unread.input || (typed && kt_stop_signal() == SIGINT);

@@ -85,6 +85,24 @@ static const kt_option input_options[] = {
     {0},
 };
 
+static const kt_option replay_options[] = {
+    {.name = "json",
+     .type = KT_OPTION_FLAG,
+     .offset = AT(json),
+     .help = "Each line is a record as kt-consume --json writes it."},
+    {.name = "keep-partitions",
+     .type = KT_OPTION_FLAG,
+     .offset = AT(keep_partitions),
+     .help = "Write each record to the partition that it came from."},
+    {.name = "timestamps",
+     .type = KT_OPTION_TEXT,
+     .offset = AT(timestamps),
+     .value_name = "RULE",
+     .help = "keep (the default) stops at a timestamp that cannot be written, such as 0; "
+             "keep-or-now gives that record the time of sending, and now gives it to all."},
+    {0},
+};
+
 static const kt_option delivery_options[] = {
     {.name = "acks",
      .aliases = {"request-required-acks"},
@@ -145,6 +163,7 @@ const kt_command kt_produce_command = {
         (const kt_option_group[]){
             {"Destination", destination_options, 0},
             {"Input", input_options, 0},
+            {"Replaying a dump", replay_options, 0},
             {"Delivery", delivery_options, 0},
             {"Cluster", kt_cluster_option_table, AT(cluster)},
             {0},
@@ -154,6 +173,8 @@ const kt_command kt_produce_command = {
             {"Send a log file", "kt-produce --topic first access.log"},
             {"Send a record with a key", "echo 'user-7:login' | kt-produce --topic first "
                                          "--property parse.key=true --property key.separator=:"},
+            {"Replay a dump on the same partitions",
+             "kt-produce --topic copy --json --keep-partitions first.jsonl"},
             {"Follow a log, keeping what could not be sent",
              "tail -F app.log | kt-produce --topic first --failed unsent.log"},
             {0},
@@ -198,9 +219,35 @@ static kt_status parse_delimiter(kt_produce_options *options, kt_error *err)
     return KT_OK;
 }
 
+static kt_status complete_replay(kt_produce_options *options, kt_error *err)
+{
+    static const char *const rules[] = {
+        [KT_TIMESTAMPS_KEEP] = "keep",
+        [KT_TIMESTAMPS_KEEP_OR_NOW] = "keep-or-now",
+        [KT_TIMESTAMPS_NOW] = "now",
+    };
+    if (!options->json && (options->keep_partitions || options->timestamps))
+        return kt_fail(err, KT_EINVAL, "%s needs --json",
+                       options->timestamps ? "--timestamps" : "--keep-partitions");
+    if (options->json && (options->reader_config || options->reader_properties.count > 0))
+        return kt_fail(err, KT_EINVAL, "reader properties have no effect with --json");
+    if (options->keep_partitions && options->partition != KT_UNSET)
+        return kt_fail(err, KT_EINVAL, "give --keep-partitions or --partition, not both");
+    for (size_t i = 0; i < KT_COUNT(rules); i++) {
+        if (!options->timestamps || strcmp(options->timestamps, rules[i]) == 0) {
+            options->replay = (kt_replay_rules){options->keep_partitions, (kt_timestamp_rule)i};
+            return KT_OK;
+        }
+    }
+    return kt_fail(err, KT_EINVAL, "--timestamps must be keep, keep-or-now or now, not '%s'",
+                   options->timestamps);
+}
+
 kt_status kt_produce_options_complete(kt_produce_options *options, kt_error *err)
 {
     kt_status rc = kt_topic_name_check(options->topic, err);
+    if (rc == KT_OK)
+        rc = complete_replay(options, err);
     if (rc == KT_OK && options->delimiter_text)
         rc = parse_delimiter(options, err);
     if (rc == KT_OK && options->inputs.count == 0)

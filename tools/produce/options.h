@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/common/cluster_options.h"
+#include "tools/produce/dump_parser.h"
 #include "tools/produce/line_reader.h"
 
 typedef struct {
@@ -9,6 +10,10 @@ typedef struct {
     int64_t partition; /* KT_UNSET leaves it to the partitioner */
     bool sync;
     const char *failed;
+
+    bool json;
+    bool keep_partitions;
+    const char *timestamps;
 
     kt_strings inputs;
     const char *delimiter_text;
@@ -25,6 +30,7 @@ typedef struct {
     /* Set by kt_produce_options_complete. */
     char delimiter[KT_MAX_DELIMITER_LEN];
     size_t delimiter_len;
+    kt_replay_rules replay;
 } kt_produce_options;
 
 extern const kt_command kt_produce_command;

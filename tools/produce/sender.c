@@ -1,5 +1,6 @@
 #include "tools/produce/sender.h"
 
+#include "base/error.h"
 #include "tools/common/messages.h"
 #include "tools/common/signals.h"
 
@@ -50,6 +51,17 @@ static void fail_line(kt_sender *sender, kt_block *block, kt_line *line, const k
     kt_stop_request();
 }
 
+static void check_timestamp(kt_block *block, size_t index, int64_t stored_ms)
+{
+    int64_t wanted_ms = block->timestamps[index];
+    if (wanted_ms == 0 || wanted_ms == stored_ms || atomic_fetch_add(&block->sender->restamped, 1))
+        return;
+    kt_position where = kt_block_position(block, index);
+    kt_say_warning("line %" PRId64 " of %s: timestamp %" PRId64 " was stored as %" PRId64
+                   "; a topic with message.timestamp.type=LogAppendTime stamps records itself",
+                   where.line, where.input, wanted_ms, stored_ms);
+}
+
 static void on_report(void *context, const kt_report *report)
 {
     kt_block *block = context;
@@ -58,6 +70,8 @@ static void on_report(void *context, const kt_report *report)
         line->fate = KT_LINE_ACKNOWLEDGED;
     else
         fail_line(block->sender, block, line, report);
+    if (report->status == KT_OK && block->timestamps)
+        check_timestamp(block, (size_t)(line - block->lines), report->timestamp_ms);
     kt_window_release(block, 1);
 }
 
@@ -68,10 +82,37 @@ static void refuse_long_line(kt_sender *sender, kt_block *block, size_t index)
         return;
     kt_error why;
     kt_fail(&why, KT_ETOOLARGE,
-            "longer than max.request.size (%zu bytes); to send it, raise that with "
+            "longer than max.request.size %s(%zu bytes); to send it, raise that with "
             "--command-property, and the topic's max.message.bytes",
+            sender->options->json ? "allows a line of JSON to be " : "",
             sender->max_line_len);
     list_refusal(sender, kt_block_position(block, index), why.message);
+}
+
+static bool is_blank(kt_bytes text)
+{
+    const char *bytes = text.data;
+    for (size_t i = 0; i < text.len; i++) {
+        if (bytes[i] != ' ' && bytes[i] != '\t' && bytes[i] != '\r')
+            return false;
+    }
+    return true;
+}
+
+/* Only the report shows whether the broker has put its own time in place of the record's. */
+static kt_status note_timestamp(kt_block *block, size_t index, const kt_record *record,
+                                kt_error *err)
+{
+    if (!(record->flags & KT_RECORD_TIMESTAMP))
+        return KT_OK;
+    if (!block->timestamps) {
+        size_t size = block->line_count * sizeof *block->timestamps;
+        if (!(block->timestamps = kt_block_alloc(block, size)))
+            return kt_fail_nomem(err);
+        memset(block->timestamps, 0, size);
+    }
+    block->timestamps[index] = record->timestamp_ms;
+    return KT_OK;
 }
 
 /* Adds the line's record to those waiting to be sent, unless it is not fit to be. */
@@ -84,6 +125,10 @@ static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
         sender->halted = options->sync && !kt_block_lacks_end(block, index);
         return;
     }
+    if (options->json && is_blank(text)) {
+        block->lines[index].fate = KT_LINE_BLANK;
+        return;
+    }
 
     kt_record *record = &sender->records[sender->record_count];
     *record = (kt_record){.topic = options->topic, .tag = &block->lines[index]};
@@ -92,7 +137,8 @@ static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
         record->flags = KT_RECORD_PARTITION;
     }
     kt_error err;
-    if (sender->parser->parse(sender->parser, text, block, record, &err) == KT_OK) {
+    if (sender->parser->parse(sender->parser, text, block, record, &err) == KT_OK &&
+        note_timestamp(block, index, record, &err) == KT_OK) {
         sender->record_count++;
         return;
     }

@@ -20,6 +20,7 @@ typedef struct kt_sender {
     size_t record_count;
     atomic_uint refusals;
     atomic_bool failure_named;
+    _Atomic int64_t restamped; /* records that were stored with another timestamp than theirs */
 } kt_sender;
 
 /*

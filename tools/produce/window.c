@@ -85,6 +85,8 @@ static void count_line(kt_tally *tally, const kt_block *block, size_t index)
 static void retire(kt_window *window, kt_block *block)
 {
     for (size_t i = 0; i < block->line_count; i++) {
+        if (block->lines[i].fate == KT_LINE_BLANK)
+            continue;
         bool ends_line = !kt_block_lacks_end(block, i);
         if (ends_line)
             count_line(&window->tally, block, i);

@@ -1,0 +1,59 @@
+/* A line of a dump, and a --format template. An accepted line gives no more than it holds. */
+#include "tools/consume/template.h"
+#include "tools/produce/dump_parser.h"
+
+#include <stdlib.h>
+
+static void require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+static void check_record(const kt_record *record, size_t line_len)
+{
+    size_t len = record->key.len + record->value.len;
+    for (size_t i = 0; i < record->header_count; i++)
+        len += strlen(record->headers[i].name) + record->headers[i].value.len;
+    require(len < line_len);
+    require(!(record->flags & KT_RECORD_TIMESTAMP) || record->timestamp_ms > 0);
+    require(record->partition >= 0);
+}
+
+static void try_line(kt_replay_rules rules, kt_bytes line)
+{
+    kt_parser *parser;
+    kt_block *block = kt_block_new(1);
+    require(block && kt_dump_parser_open(rules, &parser, NULL) == KT_OK);
+    kt_record record = {0};
+    kt_error err;
+    if (parser->parse(parser, line, block, &record, &err) == KT_OK)
+        check_record(&record, line.len);
+    parser->free(parser);
+    kt_block_free(block);
+}
+
+static void try_template(const uint8_t *data, size_t size)
+{
+    char *text = strndup((const char *)data, size);
+    require(text);
+    kt_error err;
+    /* Headers need a message from librdkafka. */
+    if (kt_template_check(text, &err) == KT_OK && !strstr(text, "%h")) {
+        kt_formatter formatter = {.template_text = text, .null_literal = kt_text("")};
+        kt_consumed record = {.topic = "t", .value = kt_text("v")};
+        kt_buffer out = {0};
+        require(kt_template_write(&formatter, &record, &out, &err) == KT_OK);
+        kt_buffer_free(&out);
+    }
+    free(text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size == 0)
+        return 0;
+    try_line((kt_replay_rules){size % 2, (kt_timestamp_rule)(size % 3)}, (kt_bytes){data, size});
+    try_template(data, size);
+    return 0;
+}
