@@ -128,21 +128,21 @@ def test_a_backlog_that_is_never_cleared_or_outlives_retention():
     assert "backlog_beyond_retention" in notes(findings)
 
 
-def test_keys_land_and_move_as_they_do_on_a_broker(broker):
+def test_keys_land_and_move_as_they_do_on_a_broker(broker, topic):
     cluster = ("--bootstrap-server", broker.bootstrap)
     lines = "".join(f"user-{n * n % 211}\tx\n" for n in range(600))
 
     def placed(partitions):
-        topic = ("--topic", f"size-keys-{partitions}")
-        run("kt-topics", *cluster, *topic, "--create", "--partitions", str(partitions))
-        run("kt-produce", *cluster, *topic, "--property", "parse.key=true", input=lines)
+        named = ("--topic", f"{topic}-{partitions}")
+        run("kt-topics", *cluster, *named, "--create", "--partitions", str(partitions))
+        run("kt-produce", *cluster, *named, "--property", "parse.key=true", input=lines)
         fields = ("--property", "print.key=true", "--property", "print.partition=true")
         everything = ("--from-beginning", "--max-messages", "600")
-        rows = run("kt-consume", *cluster, *topic, *fields, *everything).out.splitlines()
+        rows = run("kt-consume", *cluster, *named, *fields, *everything).out.splitlines()
         return [(row.split("\t")[1], int(row.split("\t")[0].split(":")[1])) for row in rows]
 
     today, grown = dict(placed(3)), placed(5)
-    flags = f"--target 200MB/s {RATES} --topic size-keys-3 --keys - --key-separator"
+    flags = f"--target 200MB/s {RATES} --topic {topic}-3 --keys - --key-separator"
     findings = found(flags, "\t", *cluster, input=lines)
     assert (findings["current_partitions"], findings["brokers"]) == (3, 1)
     keys, counts = findings["keys"], Counter(partition for _, partition in grown)
