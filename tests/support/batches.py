@@ -138,9 +138,7 @@ def _read_record(stream, header):
         "offset": header["base_offset"] + _read_varint(body),
         "key": _read_sized(body),
         "value": _read_sized(body),
-        "headers": [
-            (_read_sized(body).decode(), _read_sized(body)) for _ in range(_read_varint(body))
-        ],
+        "headers": [(_read_sized(body), _read_sized(body)) for _ in range(_read_varint(body))],
     }
 
 
