@@ -21,6 +21,8 @@ int kt_groups_delete(kt_groups_session *session, const kt_groups_request *reques
         if (kt_admin_delete_group(session->client, group, session->timeout_ms, &err) != KT_OK) {
             kt_say_error("group '%s' could not be deleted: %s", KT_SHOW(group), err.message);
             status = KT_EXIT_FAILURE;
+            if (!kt_groups_session_survives(session, err.code))
+                break;
             continue;
         }
         kt_buffer_puts(&deleted, deleted.len ? ", '" : "'");

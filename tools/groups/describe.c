@@ -126,7 +126,7 @@ static int judge(const kt_groups_request *request, const kt_lag_sample *sample)
     return request->members && sample->group.members_hidden ? KT_EXIT_FAILURE : status;
 }
 
-static int describe_group(const kt_groups_session *session, const kt_groups_request *request,
+static int describe_group(kt_groups_session *session, const kt_groups_request *request,
                           const char *group, json_t **array)
 {
     kt_error err;
@@ -147,7 +147,7 @@ static int describe_group(const kt_groups_session *session, const kt_groups_requ
     if (!vanished)
         status = rc == KT_OK ? judge(request, &sample) : kt_failure(&err);
     kt_lag_sample_clear(&sample);
-    return status;
+    return kt_groups_session_survives(session, rc) ? status : KT_EXIT_FAILURE;
 }
 
 int kt_groups_describe(kt_groups_session *session, const kt_groups_request *request)
@@ -158,7 +158,7 @@ int kt_groups_describe(kt_groups_session *session, const kt_groups_request *requ
 
     json_t *array = request->json ? json_array() : NULL;
     int worst = KT_EXIT_OK;
-    for (size_t i = 0; i < session->group_count; i++) {
+    for (size_t i = 0; i < session->group_count && session->client; i++) {
         int status = describe_group(session, request, session->groups[i], &array);
         if (status > worst)
             worst = status;

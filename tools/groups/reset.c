@@ -230,13 +230,6 @@ static kt_status reset_group(resetting *r, const char *group)
     return rc;
 }
 
-/* librdkafka 2.0 aborts if a coordinator comes back to a client that has given up on it. */
-static kt_status renew_client(kt_groups_session *session, kt_error *err)
-{
-    kt_client_close(session->client);
-    return kt_client_open(session->settings, NULL, NULL, &session->client, err);
-}
-
 /* With --all-groups, one that the file leaves out is not concerned, even if it is active. */
 static bool is_concerned(const resetting *r, const char *group)
 {
@@ -253,11 +246,8 @@ static void reset_each_group(resetting *r)
         if (!is_concerned(r, session->groups[i]))
             continue;
         kt_status rc = reset_group(r, session->groups[i]);
-        kt_error err;
-        if ((rc == KT_ETIMEOUT || rc == KT_EUNREACHABLE) && renew_client(session, &err) != KT_OK) {
-            kt_say_error("no further groups were tried: %s", err.message);
+        if (!kt_groups_session_survives(session, rc))
             return;
-        }
     }
 }
 

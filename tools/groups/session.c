@@ -1,6 +1,7 @@
 #include "tools/groups/session.h"
 
 #include "base/error.h"
+#include "tools/common/messages.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,18 @@ kt_status kt_groups_session_open(kt_groups_session *session, const kt_groups_req
     if (rc == KT_OK)
         rc = kt_client_connect(session->client, err);
     return rc == KT_OK ? choose_groups(session, request, err) : rc;
+}
+
+bool kt_groups_session_survives(kt_groups_session *session, kt_status outcome)
+{
+    if (outcome != KT_ETIMEOUT && outcome != KT_EUNREACHABLE)
+        return true;
+    kt_error err;
+    kt_client_close(session->client);
+    if (kt_client_open(session->settings, NULL, NULL, &session->client, &err) == KT_OK)
+        return true;
+    kt_say_error("no further groups were tried: %s", err.message);
+    return false;
 }
 
 void kt_groups_session_close(kt_groups_session *session)

@@ -21,4 +21,11 @@ typedef struct {
  */
 kt_status kt_groups_session_open(kt_groups_session *session, const kt_groups_request *request,
                                  kt_error *err);
+
+/*
+ * Call it with each group's outcome. librdkafka 2.0 aborts if a coordinator comes back to a client
+ * that has given up on it, so that client is replaced. False, with an error printed, if that fails.
+ */
+bool kt_groups_session_survives(kt_groups_session *session, kt_status outcome);
+
 void kt_groups_session_close(kt_groups_session *session);
