@@ -22,6 +22,7 @@ add_subdirectory(producer)
 add_subdirectory(net)
 add_subdirectory(storage)
 add_subdirectory(broker)
+add_subdirectory(agent)
 add_subdirectory(tools)
 add_subdirectory(packaging)
 

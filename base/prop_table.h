@@ -15,11 +15,25 @@ typedef enum {
     KT_PROP_INT,    /* int64_t, from `min` to `max` */
     KT_PROP_BOOL,   /* bool */
     KT_PROP_ENUM,   /* int or an enum: the index in `choices`, matched in any case */
+    KT_PROP_FAMILY, /* kt_prop_family: all properties that start with `name`, which ends in '.' */
+    KT_PROP_UNUSED, /* no member: accepted and without effect, for the reason in `help` */
 } kt_prop_type;
+
+typedef struct {
+    char *name; /* without the family's prefix */
+    char *value;
+} kt_prop_pair;
+
+/* In the order of the file. A property that has a row of its own is not in it. */
+typedef struct {
+    kt_prop_pair *items;
+    size_t count;
+} kt_prop_family;
 
 /* A table ends with {0}. */
 typedef struct {
     const char *name;
+    const char *old_name; /* optional: read when `name` is absent */
     kt_prop_type type;
     bool required;
     const char *fallback; /* parsed like a user's value; NULL leaves the member as it is */

@@ -1,0 +1,5 @@
+kt_add_component(agent
+  SOURCES
+    bell.c
+    catalog.c
+  USES kt_base kt_net kt_producer kt_protocol kt_storage)
