@@ -12,6 +12,7 @@ import pytest
 from ktdev.cache import locked
 from ktdev.cluster import Cluster
 from support import Process, Spec, sanitizers, unique_name
+from support.agent import Agent
 from support.broker import KtBroker
 from support.kafka import shared_kafka, start_kafka
 
@@ -129,6 +130,18 @@ def own_broker(tmp_path):
         yield lambda settings=None: stack.enter_context(
             KtBroker(tmp_path / unique_name("broker"), settings)
         )
+
+
+@pytest.fixture
+def agent(tmp_path):
+    """Starts an `Agent` from a configuration's text or path. It is killed if it still runs."""
+    with ExitStack() as stack:
+
+        def start(conf, *arguments, wait=True, **options):
+            created = stack.enter_context(Agent(tmp_path, conf, *arguments, **options))
+            return created.start(wait=wait)
+
+        yield start
 
 
 @pytest.fixture(params=["kt_broker", "kafka4"])
