@@ -117,7 +117,7 @@ def test_partitions_are_kept_only_if_asked(kt_broker, topic):
     copy = kt_broker.create_topic(unique_name("copy"), 2)
     result = replay(kt_broker, copy, "--keep-partitions", input=lines, status=1)
     assert "line 3 of standard input" in result.err
-    assert "partition 2" in result.err
+    assert "has no partition 2; its last is 1" in result.err
     found = map(json.loads, dump(kt_broker, copy).lines)
     assert {each["partition"]: each["value"] for each in found} == {0: "0", 1: "1"}
 

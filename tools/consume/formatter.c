@@ -165,12 +165,13 @@ static void put_timestamp(kt_buffer *out, const kt_consumed *record)
     if (record->timestamp_type == KT_TIME_NONE)
         kt_buffer_puts(out, "NO_TIMESTAMP");
     else
-        kt_put_number(out, record->timestamp_type == KT_TIME_CREATE ? "CreateTime:" : "LogAppendTime:",
-                   record->timestamp_ms);
+        kt_put_number(out,
+                      record->timestamp_type == KT_TIME_CREATE ? "CreateTime:" : "LogAppendTime:",
+                      record->timestamp_ms);
 }
 
 kt_status kt_formatter_put_data(const kt_formatter *formatter, const kt_deserializer *type,
-                          kt_bytes bytes, kt_buffer *out, kt_error *err)
+                                kt_bytes bytes, kt_buffer *out, kt_error *err)
 {
     if (bytes.data && type)
         return kt_deserialize(type, bytes, out, err);
@@ -189,7 +190,8 @@ static kt_status put_headers(const kt_formatter *formatter, const kt_consumed *r
             put(out, formatter->headers_separator);
         kt_buffer_puts(out, header.name);
         kt_buffer_putc(out, ':');
-        if ((rc = kt_formatter_put_data(formatter, formatter->headers_type, header.value, out, err)) != KT_OK)
+        if ((rc = kt_formatter_put_data(formatter, formatter->headers_type, header.value, out,
+                                        err)) != KT_OK)
             return rc;
     }
     if (count == 0)

@@ -47,7 +47,7 @@ static kt_status check_inputs(const kt_produce_options *options, kt_error *err)
     return KT_OK;
 }
 
-static kt_status await_topic(const session *run, kt_error *err)
+static kt_status await_topic(session *run, kt_error *err)
 {
     const kt_produce_options *options = run->options;
     kt_producer *producer = run->sender.producer;
@@ -60,6 +60,7 @@ static kt_status await_topic(const session *run, kt_error *err)
         return rc;
     int32_t count = 0;
     rc = kt_producer_await_topic(producer, options->topic, timeout_ms, &count, err);
+    run->sender.partition_count = count;
     if (rc == KT_OK && options->partition >= count)
         return kt_fail(err, KT_ENOTFOUND,
                        "topic '%s' has no partition %" PRId64 "; its last is %" PRId32,

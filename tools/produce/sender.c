@@ -84,8 +84,7 @@ static void refuse_long_line(kt_sender *sender, kt_block *block, size_t index)
     kt_fail(&why, KT_ETOOLARGE,
             "longer than max.request.size %s(%zu bytes); to send it, raise that with "
             "--command-property, and the topic's max.message.bytes",
-            sender->options->json ? "allows a line of JSON to be " : "",
-            sender->max_line_len);
+            sender->options->json ? "allows a line of JSON to be " : "", sender->max_line_len);
     list_refusal(sender, kt_block_position(block, index), why.message);
 }
 
@@ -115,6 +114,17 @@ static kt_status note_timestamp(kt_block *block, size_t index, const kt_record *
     return KT_OK;
 }
 
+/* The producer would wait max.block.ms for the partition to appear. */
+static kt_status check_partition(const kt_sender *sender, const kt_record *record, kt_error *err)
+{
+    if (!sender->options->keep_partitions || record->partition < sender->partition_count)
+        return KT_OK;
+    return kt_fail(err, KT_ENOTFOUND,
+                   "topic '%s' has no partition %" PRId32 "; its last is %" PRId32
+                   ". Add partitions with kt-topics --alter, or drop --keep-partitions",
+                   record->topic, record->partition, sender->partition_count - 1);
+}
+
 /* Adds the line's record to those waiting to be sent, unless it is not fit to be. */
 static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
 {
@@ -138,6 +148,7 @@ static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
     }
     kt_error err;
     if (sender->parser->parse(sender->parser, text, block, record, &err) == KT_OK &&
+        check_partition(sender, record, &err) == KT_OK &&
         note_timestamp(block, index, record, &err) == KT_OK) {
         sender->record_count++;
         return;
