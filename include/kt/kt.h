@@ -10,5 +10,6 @@
 #include <kt/plugin.h>
 #include <kt/producer.h>
 #include <kt/record.h>
+#include <kt/sink_selector.h>
 
 #endif
