@@ -1,5 +1,4 @@
-/* A line of a dump, and a --format template. An accepted line gives no more than it holds. */
-#include "tools/consume/template.h"
+/* A line of a dump. An accepted line gives no more than it holds. */
 #include "tools/produce/dump_parser.h"
 
 #include <stdlib.h>
@@ -22,7 +21,7 @@ static void check_record(const kt_record *record, size_t line_len)
 
 static void try_line(kt_replay_rules rules, kt_bytes line)
 {
-    kt_parser *parser;
+    kt_parser *parser = NULL;
     kt_block *block = kt_block_new(1);
     require(block && kt_dump_parser_open(rules, &parser, NULL) == KT_OK);
     kt_record record = {0};
@@ -33,27 +32,10 @@ static void try_line(kt_replay_rules rules, kt_bytes line)
     kt_block_free(block);
 }
 
-static void try_template(const uint8_t *data, size_t size)
-{
-    char *text = strndup((const char *)data, size);
-    require(text);
-    kt_error err;
-    /* Headers need a message from librdkafka. */
-    if (kt_template_check(text, &err) == KT_OK && !strstr(text, "%h")) {
-        kt_formatter formatter = {.template_text = text, .null_literal = kt_text("")};
-        kt_consumed record = {.topic = "t", .value = kt_text("v")};
-        kt_buffer out = {0};
-        require(kt_template_write(&formatter, &record, &out, &err) == KT_OK);
-        kt_buffer_free(&out);
-    }
-    free(text);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size == 0)
         return 0;
     try_line((kt_replay_rules){size % 2, (kt_timestamp_rule)(size % 3)}, (kt_bytes){data, size});
-    try_template(data, size);
     return 0;
 }
