@@ -7,6 +7,9 @@ kt_add_component(agent
     processors/processor.c
     processors/runner.c
     processors/selector.c
+    channels/capacity.c
+    channels/channel.c
+    channels/memory.c
     event.c
     outlet.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage)
