@@ -13,3 +13,5 @@ kt_add_component(agent
     event.c
     outlet.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage)
+    regex.c
+  USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)
