@@ -12,6 +12,5 @@ kt_add_component(agent
     channels/memory.c
     event.c
     outlet.c
-  USES kt_base kt_net kt_producer kt_protocol kt_storage)
     regex.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)
