@@ -1,5 +1,6 @@
 kt_add_component(agent
   SOURCES
+    agent.c
     bell.c
     catalog.c
     processors/failover.c
@@ -10,7 +11,11 @@ kt_add_component(agent
     channels/capacity.c
     channels/channel.c
     channels/memory.c
+    drain.c
     event.c
+    sinks/logger.c
+    sinks/null.c
+    sources/seq.c
     outlet.c
     regex.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)

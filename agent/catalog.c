@@ -1,6 +1,9 @@
 #include "agent/catalog.h"
 
+extern const kt_source_type kt_source_seq;
+
 const kt_source_type *const kt_source_types[] = {
+    &kt_source_seq,
     NULL,
 };
 
@@ -11,6 +14,11 @@ const kt_channel_type *const kt_channel_types[] = {
     NULL,
 };
 
+extern const kt_sink_type kt_sink_logger;
+extern const kt_sink_type kt_sink_null;
+
 const kt_sink_type *const kt_sink_types[] = {
+    &kt_sink_logger,
+    &kt_sink_null,
     NULL,
 };

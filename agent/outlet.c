@@ -54,9 +54,14 @@ static bool put_everywhere(kt_outlet *outlet, kt_slice slice)
     return true;
 }
 
+/* Each put into a durable channel costs a sync, so there the pieces are as large as allowed. */
 static size_t piece_size(const kt_outlet *outlet, size_t batch_size)
 {
     size_t size = batch_size;
+    for (size_t i = 0; i < outlet->channel_count; i++) {
+        if (outlet->channels[i]->limits.durable)
+            size = SIZE_MAX;
+    }
     for (size_t i = 0; i < outlet->channel_count; i++) {
         size_t most = (size_t)outlet->channels[i]->limits.transaction_capacity;
         if (size > most)

@@ -8,9 +8,10 @@
 typedef struct kt_outlet kt_outlet;
 
 /*
- * Puts the chunk in pieces of at most `batch_size`, waiting out a full or failing channel for as
- * long as it takes. False if the agent stopped first: the chunk is then abandoned. A send made
- * after the stop still waits for room while the sinks drain. Takes over the caller's hold.
+ * Puts the chunk in pieces of `batch_size` (of transactionCapacity if a channel is durable),
+ * waiting out a full or failing channel for as long as it takes. False if the agent stopped first:
+ * the chunk is then abandoned. A send made after the stop still waits for room while the sinks
+ * drain. Takes over the caller's hold.
  */
 bool kt_outlet_send(kt_outlet *outlet, kt_chunk *chunk, size_t batch_size);
 

@@ -1,0 +1,26 @@
+/* kt-agent's command line: that of `flume-ng agent`, and a few flags more. */
+#pragma once
+
+#include "tools/common/options.h"
+
+typedef struct {
+    const char *name;
+    kt_strings files;
+    kt_strings definitions; /* name=value */
+    bool lenient;
+    int64_t drain_ms;
+    bool check;
+    bool json;
+    bool dot;
+
+    /* Flume's, without effect. */
+    const char *conf_dir;
+    kt_strings java_paths;
+    int64_t poll_interval;
+    bool no_reload;
+} kt_agent_flags;
+
+extern const kt_command kt_agent_command;
+
+/* As kt_command_start, which it calls. End with kt_command_finish. */
+int kt_agent_flags_read(int argc, char **argv, kt_agent_flags *flags);

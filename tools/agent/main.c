@@ -1,0 +1,112 @@
+/* kt-agent: runs a Flume configuration. */
+#include "agent/agent.h"
+#include "tools/agent/avro_client.h"
+#include "tools/agent/check.h"
+#include "tools/agent/flags.h"
+#include "tools/common/command.h"
+#include "tools/common/memory.h"
+#include "tools/common/messages.h"
+#include "tools/common/signals.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/resource.h>
+
+static void say_logged(void *context, kt_log_level level, const char *message)
+{
+    (void)context;
+    kt_say_at(level, message);
+}
+
+static void say_findings(const kt_flow *flow, bool lenient)
+{
+    for (size_t i = 0; i < flow->finding_count; i++) {
+        const kt_finding *finding = &flow->findings[i];
+        kt_logger logger = {.write = say_logged, .level = KT_LOG_INFO};
+        kt_log_level level = finding->level == KT_FINDING_NOTE ? KT_LOG_INFO : KT_LOG_WARNING;
+        if (finding->level == KT_FINDING_FAULT && !(lenient && flow->would_start))
+            level = KT_LOG_ERROR;
+        if (finding->place.file)
+            kt_log(&logger, level, "%s:%zu: %s", finding->place.file, finding->place.line,
+                   finding->text);
+        else
+            kt_log(&logger, level, "%s", finding->text);
+    }
+}
+
+static void prepare_process(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        (void)setrlimit(RLIMIT_NOFILE, &files);
+    }
+    /* Were it inherited as ignored, the exec source could not learn how its command ended. */
+    (void)signal(SIGCHLD, SIG_DFL);
+    kt_keep_freed_memory();
+}
+
+static void wait_for_signal(void)
+{
+    struct pollfd stop = {.fd = kt_stop_fd(), .events = POLLIN};
+    while (!kt_stop_requested())
+        (void)poll(&stop, 1, -1);
+}
+
+static int serve(const kt_flow *flow, const kt_agent_flags *flags)
+{
+    say_findings(flow, flags->lenient);
+    if (!flow->would_start) {
+        kt_say_error("agent %s was not started", flags->name);
+        return KT_EXIT_USAGE;
+    }
+    prepare_process();
+    kt_logger logger = {.write = say_logged, .level = kt_verbose() ? KT_LOG_DEBUG : KT_LOG_INFO};
+    kt_error err;
+    kt_agent *agent;
+    if (kt_stop_catch_signals(&err) != KT_OK ||
+        kt_agent_start(flow, &logger, &agent, &err) != KT_OK)
+        return kt_failure(&err);
+    kt_say_note("agent %s is running", flags->name);
+    wait_for_signal();
+    kt_say_note("agent %s is stopping; a second signal ends it at once", flags->name);
+    return kt_agent_stop(agent, flags->drain_ms) ? KT_EXIT_OK : KT_EXIT_FAILURE;
+}
+
+static int check(kt_flow *flow, const kt_agent_flags *flags)
+{
+    if (flags->json)
+        return kt_agent_check(flow, KT_CHECK_JSON);
+    return kt_agent_check(flow, flags->dot ? KT_CHECK_DOT : KT_CHECK_TEXT);
+}
+
+static int run(const kt_agent_flags *flags)
+{
+    kt_flow_request request = {
+        .agent = flags->name,
+        .files = flags->files.items,
+        .file_count = flags->files.count,
+        .definitions = flags->definitions.items,
+        .definition_count = flags->definitions.count,
+        .lenient = flags->lenient,
+    };
+    kt_error err;
+    kt_flow *flow;
+    if (kt_flow_load(&request, &flow, &err) != KT_OK)
+        return kt_setup_failure(&err);
+    int status = flags->check ? check(flow, flags) : serve(flow, flags);
+    kt_flow_free(flow);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "avro-client") == 0)
+        return kt_avro_client_main(argc - 1, argv + 1);
+    kt_agent_flags flags = {0};
+    int status = kt_agent_flags_read(argc, argv, &flags);
+    if (status == KT_PROCEED)
+        status = run(&flags);
+    return kt_command_finish(&kt_agent_command, &flags, status);
+}
