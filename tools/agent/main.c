@@ -1,7 +1,5 @@
 /* kt-agent: runs a Flume configuration. */
 #include "agent/agent.h"
-#include "tools/agent/avro_client.h"
-#include "tools/agent/check.h"
 #include "tools/agent/flags.h"
 #include "tools/common/command.h"
 #include "tools/common/memory.h"
@@ -76,9 +74,8 @@ static int serve(const kt_flow *flow, const kt_agent_flags *flags)
 
 static int check(kt_flow *flow, const kt_agent_flags *flags)
 {
-    if (flags->json)
-        return kt_agent_check(flow, KT_CHECK_JSON);
-    return kt_agent_check(flow, flags->dot ? KT_CHECK_DOT : KT_CHECK_TEXT);
+    say_findings(flow, flags->lenient);
+    return flow->would_start ? KT_EXIT_OK : KT_EXIT_USAGE;
 }
 
 static int run(const kt_agent_flags *flags)
@@ -102,8 +99,6 @@ static int run(const kt_agent_flags *flags)
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "avro-client") == 0)
-        return kt_avro_client_main(argc - 1, argv + 1);
     kt_agent_flags flags = {0};
     int status = kt_agent_flags_read(argc, argv, &flags);
     if (status == KT_PROCEED)
