@@ -1,5 +1,11 @@
 kt_add_command(kt-agent
   SOURCES
+    check.c
+    check_advice.c
+    check_dot.c
+    check_facts.c
+    check_json.c
+    check_text.c
     flags.c
     main.c
   USES kt_tools kt_agent)

@@ -1,5 +1,6 @@
 /* kt-agent: runs a Flume configuration. */
 #include "agent/agent.h"
+#include "tools/agent/check.h"
 #include "tools/agent/flags.h"
 #include "tools/common/command.h"
 #include "tools/common/memory.h"
@@ -15,22 +16,6 @@ static void say_logged(void *context, kt_log_level level, const char *message)
 {
     (void)context;
     kt_say_at(level, message);
-}
-
-static void say_findings(const kt_flow *flow, bool lenient)
-{
-    for (size_t i = 0; i < flow->finding_count; i++) {
-        const kt_finding *finding = &flow->findings[i];
-        kt_logger logger = {.write = say_logged, .level = KT_LOG_INFO};
-        kt_log_level level = finding->level == KT_FINDING_NOTE ? KT_LOG_INFO : KT_LOG_WARNING;
-        if (finding->level == KT_FINDING_FAULT && !(lenient && flow->would_start))
-            level = KT_LOG_ERROR;
-        if (finding->place.file)
-            kt_log(&logger, level, "%s:%zu: %s", finding->place.file, finding->place.line,
-                   finding->text);
-        else
-            kt_log(&logger, level, "%s", finding->text);
-    }
 }
 
 static void prepare_process(void)
@@ -54,7 +39,7 @@ static void wait_for_signal(void)
 
 static int serve(const kt_flow *flow, const kt_agent_flags *flags)
 {
-    say_findings(flow, flags->lenient);
+    kt_agent_say_findings(flow);
     if (!flow->would_start) {
         kt_say_error("agent %s was not started", flags->name);
         return KT_EXIT_USAGE;
@@ -74,8 +59,9 @@ static int serve(const kt_flow *flow, const kt_agent_flags *flags)
 
 static int check(kt_flow *flow, const kt_agent_flags *flags)
 {
-    say_findings(flow, flags->lenient);
-    return flow->would_start ? KT_EXIT_OK : KT_EXIT_USAGE;
+    if (flags->json)
+        return kt_agent_check(flow, KT_CHECK_JSON);
+    return kt_agent_check(flow, flags->dot ? KT_CHECK_DOT : KT_CHECK_TEXT);
 }
 
 static int run(const kt_agent_flags *flags)
