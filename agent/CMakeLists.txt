@@ -1,5 +1,6 @@
 kt_add_component(agent
   SOURCES
+    avro/datum.c
     agent.c
     bell.c
     catalog.c
