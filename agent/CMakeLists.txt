@@ -19,4 +19,10 @@ kt_add_component(agent
     sources/seq.c
     outlet.c
     regex.c
+    sources/spool/folder.c
+    sources/spool/lines.c
+    sources/spool/progress.c
+    sources/spool/send_file.c
+    sources/spool/watch.c
+    sources/spooldir.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)
