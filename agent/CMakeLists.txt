@@ -4,6 +4,18 @@ kt_add_component(agent
     agent.c
     bell.c
     catalog.c
+    config/findings.c
+    config/flow.c
+    config/groups.c
+    config/hash_order.c
+    config/names.c
+    config/parts.c
+    config/processor_types.c
+    config/review.c
+    config/settings.c
+    config/strays.c
+    config/substitute.c
+    config/types.c
     processors/failover.c
     processors/load_balance.c
     processors/processor.c

@@ -28,6 +28,7 @@ typedef struct {
     const char *summary;    /* one sentence, for the reference */
     const kt_prop *props;
     size_t conf_size;
+    bool forgives_numbers; /* in Flume a bad number gives the default, and is no fault */
 
     /*
      * Optional; runs when every property has parsed, and may adjust `conf`. It may read files, but

@@ -76,10 +76,26 @@ static kt_status parse_enum(const kt_prop *prop, const kt_config_entry *entry, k
     return rc;
 }
 
+static kt_status add_to_family(const char *name, const char *value, kt_prop_family *family,
+                               kt_error *err)
+{
+    kt_prop_pair *items = realloc(family->items, (family->count + 1) * sizeof *items);
+    if (!items)
+        return kt_fail_nomem(err);
+    family->items = items;
+    kt_prop_pair pair = {strdup(name), kt_span_dup(kt_trim(kt_span_of(value)))};
+    items[family->count++] = pair;
+    return pair.name && pair.value ? KT_OK : kt_fail_nomem(err);
+}
+
 kt_status kt_prop_parse(const kt_prop *prop, const kt_config_entry *entry, const kt_logger *logger,
                         void *conf, kt_error *err)
 {
     void *member = kt_prop_member(prop, conf);
+    if (prop->type == KT_PROP_UNUSED)
+        return KT_OK;
+    if (prop->type == KT_PROP_FAMILY)
+        return add_to_family(entry->name + strlen(prop->name), entry->value, member, err);
     if (prop->type == KT_PROP_STRING)
         return parse_string(entry, member, err);
     kt_span value = kt_prop_uncommented(entry, logger);
@@ -104,19 +120,64 @@ static kt_status parse_named(const kt_prop *prop, const kt_config *config, const
     return entry.value ? kt_prop_parse(prop, &entry, kt_config_logger(config), conf, err) : KT_OK;
 }
 
+static const kt_prop *find_by_either_name(const kt_prop *table, const char *name)
+{
+    for (const kt_prop *prop = table; prop->name; prop++)
+        if (prop->old_name && strcmp(prop->old_name, name) == 0)
+            return prop;
+    return kt_props_find(table, name);
+}
+
+static kt_status parse_families(const kt_prop *table, const kt_config *config, const char *prefix,
+                                void *conf, kt_error *err)
+{
+    kt_status rc = KT_OK;
+    kt_config_entry entry;
+    for (size_t i = 0; rc == KT_OK && kt_config_entry_at(config, i, &entry); i++) {
+        if (!kt_starts_with(entry.name, prefix))
+            continue;
+        const char *whole_name = entry.name;
+        entry.name += strlen(prefix);
+        const kt_prop *family = kt_props_family_of(table, entry.name);
+        if (family && !find_by_either_name(table, entry.name) && kt_config_get(config, whole_name))
+            rc = kt_prop_parse(family, &entry, NULL, conf, err);
+    }
+    return rc;
+}
+
+static const char *full_name(kt_buffer *out, const char *prefix, const char *name)
+{
+    kt_buffer_clear(out);
+    kt_buffer_printf(out, "%s%s", prefix, name);
+    return kt_buffer_text(out);
+}
+
 kt_status kt_props_parse(const kt_prop *table, const kt_config *config, const char *prefix,
                          void *conf, kt_error *err)
 {
     kt_status rc = KT_OK;
     kt_buffer name = {0};
     for (const kt_prop *prop = table; rc == KT_OK && prop->name; prop++) {
-        kt_buffer_clear(&name);
-        kt_buffer_printf(&name, "%s%s", prefix, prop->name);
-        const char *text = kt_buffer_text(&name);
+        if (prop->type == KT_PROP_FAMILY)
+            continue;
+        bool is_old = prop->old_name &&
+                      kt_config_get(config, full_name(&name, prefix, prop->old_name)) &&
+                      !kt_config_get(config, full_name(&name, prefix, prop->name));
+        const char *text = full_name(&name, prefix, is_old ? prop->old_name : prop->name);
         rc = name.failed ? kt_fail_nomem(err) : parse_named(prop, config, text, conf, err);
     }
     kt_buffer_free(&name);
-    return rc;
+    return rc == KT_OK ? parse_families(table, config, prefix, conf, err) : rc;
+}
+
+static void free_family(kt_prop_family *family)
+{
+    for (size_t i = 0; i < family->count; i++) {
+        free(family->items[i].name);
+        free(family->items[i].value);
+    }
+    free(family->items);
+    *family = (kt_prop_family){0};
 }
 
 void kt_props_free(const kt_prop *table, void *conf)
@@ -126,6 +187,8 @@ void kt_props_free(const kt_prop *table, void *conf)
             char **string = kt_prop_member(prop, conf);
             free(*string);
             *string = NULL;
+        } else if (prop->type == KT_PROP_FAMILY) {
+            free_family(kt_prop_member(prop, conf));
         }
     }
 }
@@ -138,6 +201,16 @@ const kt_prop *kt_props_find(const kt_prop *table, const char *name)
     return NULL;
 }
 
+const kt_prop *kt_props_family_of(const kt_prop *table, const char *name)
+{
+    const kt_prop *longest = NULL;
+    for (const kt_prop *prop = table; prop->name; prop++)
+        if (kt_ends_with(prop->name, ".") && kt_starts_with(name, prop->name) &&
+            name[strlen(prop->name)] && (!longest || strlen(prop->name) > strlen(longest->name)))
+            longest = prop;
+    return longest;
+}
+
 kt_status kt_props_reject_unknown(const kt_prop *table, const kt_config *config, const char *prefix,
                                   kt_error *err)
 {
@@ -146,7 +219,7 @@ kt_status kt_props_reject_unknown(const kt_prop *table, const kt_config *config,
         if (!kt_starts_with(entry.name, prefix))
             continue;
         kt_suggestion nearest = {.typed = entry.name + strlen(prefix)};
-        if (kt_props_find(table, nearest.typed))
+        if (find_by_either_name(table, nearest.typed) || kt_props_family_of(table, nearest.typed))
             continue;
         for (const kt_prop *prop = table; prop->name; prop++)
             kt_suggest_offer(&nearest, prop->name);

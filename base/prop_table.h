@@ -50,14 +50,17 @@ typedef struct {
 kt_status kt_props_parse(const kt_prop *table, const kt_config *config, const char *prefix,
                          void *conf, kt_error *err);
 
-/* Frees the strings in `conf`. */
+/* Frees the strings and families in `conf`. */
 void kt_props_free(const kt_prop *table, void *conf);
 
 /* Fails on a property under `prefix` that the table lacks, with the nearest name that it has. */
 kt_status kt_props_reject_unknown(const kt_prop *table, const kt_config *config, const char *prefix,
                                   kt_error *err);
 
-/* Parses one value into its member of `conf`. `logger` may be NULL. */
+/*
+ * Parses one value into its member of `conf`, or adds it to a family, for which the entry is
+ * named as in the table. `logger` may be NULL.
+ */
 kt_status kt_prop_parse(const kt_prop *prop, const kt_config_entry *entry, const kt_logger *logger,
                         void *conf, kt_error *err);
 
@@ -65,6 +68,9 @@ void *kt_prop_member(const kt_prop *prop, void *conf);
 
 /* NULL when absent. */
 const kt_prop *kt_props_find(const kt_prop *table, const char *name);
+
+/* The row that ends in '.' and is the longest start of `name`; NULL when there is none. */
+const kt_prop *kt_props_family_of(const kt_prop *table, const char *name);
 
 /* The trimmed value less a comment after it, for a value that cannot itself hold '#' or "//". */
 kt_span kt_prop_uncommented(const kt_config_entry *entry, const kt_logger *logger);

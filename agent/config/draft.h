@@ -1,0 +1,115 @@
+/*
+ * A configuration on its way to a flow. Every listed part is reviewed, so that one run shows every
+ * fault; those still sound at the end make the flow.
+ */
+#pragma once
+
+#include "agent/config/settings.h"
+
+#define KT_MOST_NAMES 1000 /* in one list */
+
+typedef enum {
+    KT_PART_CHANNEL,
+    KT_PART_SOURCE,
+    KT_PART_SINK,
+    KT_PART_GROUP,
+    KT_PART_KINDS
+} kt_part_kind;
+
+extern const char *const kt_part_nouns[KT_PART_KINDS]; /* "sink" */
+extern const char *const kt_part_lists[KT_PART_KINDS]; /* "sinks" */
+
+typedef struct {
+    char **items; /* distinct */
+    size_t count, capacity;
+    kt_place place;
+} kt_names;
+
+typedef struct kt_part kt_part;
+
+struct kt_part {
+    kt_part_kind kind;
+    char *name;
+    char *prefix;   /* "a1.sinks.k1." */
+    kt_place place; /* of its type, or else of its list */
+    const kt_component_type *type;
+    void *conf;
+    bool dropped;
+    bool named; /* a channel: by a source or sink, sound or not */
+    bool fails_in_configure; /* has a type and a channel, but a fault in its properties */
+    kt_part *group;          /* the one that has claimed it */
+
+    kt_part **links; /* a source's or sink's channels; a group's members */
+    size_t link_count;
+
+    size_t index; /* in the flow */
+};
+
+typedef struct {
+    kt_names names;
+    kt_part *items;
+    size_t count;
+} kt_parts;
+
+typedef struct kt_draft {
+    kt_flow *flow;
+    kt_settings settings;
+    char *prefix; /* "a1." */
+    kt_parts parts[KT_PART_KINDS];
+    bool hopeless; /* Flume would run nothing, so neither does --lenient */
+} kt_draft;
+
+/* names.c */
+
+/* Reads the list at `prefix` + `property`, which may be absent. */
+kt_names kt_draft_names(kt_draft *draft, const char *prefix, const char *property);
+void kt_names_free(kt_names *names);
+
+/* Drops a comment and a final ';' from a type or a list, with a warning. */
+void kt_draft_tidy(kt_draft *draft, kt_setting *setting);
+
+/* Makes a part of each name in the agent's four lists. */
+void kt_draft_list_parts(kt_draft *draft);
+
+/* NULL when it is not listed. */
+kt_part *kt_draft_part(const kt_draft *draft, kt_part_kind kind, kt_span name);
+
+/* strays.c */
+
+/* Reads AGENT.source.NAME as what was meant. */
+void kt_draft_correct_keys(kt_draft *draft);
+
+/* Warns of the settings that nothing has used. */
+void kt_draft_report_strays(kt_draft *draft);
+
+/* Says why nothing is listed for the agent. */
+void kt_draft_report_absent_agent(kt_draft *draft);
+
+/* review.c */
+
+/* A finding that names the part. A fault drops it. */
+void kt_part_find(kt_draft *draft, kt_part *part, kt_finding_level level, kt_place place,
+                  const char *format, ...) KT_PRINTF(5, 6);
+
+/* The line of one of its properties, or else the part's own. */
+kt_place kt_part_place(const kt_draft *draft, const kt_part *part, const char *property);
+
+/* Fills in `conf` for a part that has a type. False if that found a fault. */
+bool kt_part_review(kt_draft *draft, kt_part *part, int64_t transaction_capacity);
+
+/* types.c */
+
+/* Sets the part's type, or drops it. */
+void kt_part_choose_type(kt_draft *draft, kt_part *part);
+
+/* parts.c */
+
+void kt_draft_resolve_parts(kt_draft *draft);
+void kt_draft_drop_idle_channels(kt_draft *draft);
+
+/* groups.c */
+
+void kt_draft_resolve_groups(kt_draft *draft);
+
+/* The priority that the file gives a member, if it is a number. */
+bool kt_member_priority(const kt_draft *draft, const kt_part *member, kt_flow_member *out);

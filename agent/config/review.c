@@ -1,0 +1,239 @@
+/* One part's properties, read by its type's table the way Flume reads them. */
+#include "agent/config/draft.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct kt_review {
+    kt_draft *draft;
+    kt_part *part;
+    int64_t transaction_capacity;
+    bool faulty;
+    kt_place place; /* of the value being parsed */
+};
+
+void kt_part_find(kt_draft *draft, kt_part *part, kt_finding_level level, kt_place place,
+                  const char *format, ...)
+{
+    kt_buffer text = {0};
+    va_list args;
+    va_start(args, format);
+    kt_append_vprintf(&text, format, args);
+    va_end(args);
+    kt_flow_find(draft->flow, level, place, "%s %s: %s", kt_part_nouns[part->kind],
+                 KT_SHOW(part->name), kt_buffer_text(&text));
+    kt_flow_release(draft->flow, &text);
+    part->dropped |= level == KT_FINDING_FAULT;
+}
+
+/* Under its own name, or else its old one. */
+static kt_setting *find_given(const kt_draft *draft, const kt_part *part, const char *property)
+{
+    kt_setting *setting = kt_settings_find(&draft->settings, part->prefix, property);
+    const kt_prop *prop = part->type ? kt_props_find(part->type->props, property) : NULL;
+    if (!setting && prop && prop->old_name)
+        return kt_settings_find(&draft->settings, part->prefix, prop->old_name);
+    return setting;
+}
+
+kt_place kt_part_place(const kt_draft *draft, const kt_part *part, const char *property)
+{
+    const kt_setting *setting = property ? find_given(draft, part, property) : NULL;
+    for (size_t i = 0; property && !setting && i < draft->settings.count; i++) {
+        const char *name = kt_setting_under(&draft->settings.items[i], part->prefix);
+        if (name && kt_ends_with(property, ".") && kt_starts_with(name, property))
+            setting = &draft->settings.items[i];
+    }
+    return setting ? setting->place : part->place;
+}
+
+KT_PRINTF(4, 0)
+static void report(kt_review *review, kt_finding_level level, const char *property,
+                   const char *format, va_list args)
+{
+    kt_buffer buffer = {0};
+    kt_append_vprintf(&buffer, format, args);
+    const char *text = kt_buffer_text(&buffer);
+    bool names_it = !property || kt_starts_with(text, property);
+    kt_part_find(review->draft, review->part, level,
+                 kt_part_place(review->draft, review->part, property), "%s%s%s",
+                 names_it ? "" : property, names_it ? "" : ": ", text);
+    kt_flow_release(review->draft->flow, &buffer);
+    review->faulty |= level == KT_FINDING_FAULT;
+}
+
+void kt_review_fault(kt_review *review, const char *property, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    report(review, KT_FINDING_FAULT, property, format, args);
+    va_end(args);
+}
+
+void kt_review_warn(kt_review *review, const char *property, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    report(review, KT_FINDING_WARNING, property, format, args);
+    va_end(args);
+}
+
+bool kt_review_given(const kt_review *review, const char *property)
+{
+    return kt_settings_find(&review->draft->settings, review->part->prefix, property) != NULL;
+}
+
+int64_t kt_review_transaction_capacity(const kt_review *review)
+{
+    return review->transaction_capacity;
+}
+
+void kt_review_batch_size(kt_review *review, const char *property, int64_t batch_size)
+{
+    if (batch_size > review->transaction_capacity)
+        kt_review_fault(review, property,
+                        "a batch of %" PRId64 " exceeds the channel's transactionCapacity of "
+                        "%" PRId64 "; lower the one or raise the other",
+                        batch_size, review->transaction_capacity);
+}
+
+static void take_warning(void *context, kt_log_level level, const char *message)
+{
+    (void)level;
+    kt_review *review = context;
+    kt_part_find(review->draft, review->part, KT_FINDING_WARNING, review->place, "%s", message);
+}
+
+static void parse_fallback(kt_review *review, const kt_prop *prop)
+{
+    kt_config_entry entry = {.name = prop->name, .value = prop->fallback};
+    kt_error err;
+    if (prop->fallback && kt_prop_parse(prop, &entry, NULL, review->part->conf, &err) != KT_OK)
+        kt_review_fault(review, prop->name, "%s", err.message);
+}
+
+static void parse_given(kt_review *review, const kt_prop *prop, const kt_setting *setting)
+{
+    kt_part *part = review->part;
+    kt_config_entry entry = {.name = setting->key + strlen(part->prefix), .value = setting->value};
+    kt_logger logger = {take_warning, review, KT_LOG_WARNING};
+    kt_error err;
+    review->place = setting->place;
+    kt_status rc = kt_prop_parse(prop, &entry, &logger, part->conf, &err);
+    if (rc == KT_ENOMEM) {
+        review->draft->flow->private_->out_of_memory = review->faulty = true;
+    } else if (rc != KT_OK && prop->type == KT_PROP_BOOL) {
+        *(bool *)kt_prop_member(prop, part->conf) = false;
+        kt_review_warn(review, entry.name, "%s; it counts as false, as in Flume", err.message);
+    } else if (rc != KT_OK && prop->type == KT_PROP_INT && part->type->forgives_numbers &&
+               !kt_starts_with(prop->name, "kt.")) {
+        parse_fallback(review, prop);
+        kt_review_warn(review, entry.name, "%s; the default is used, as in Flume", err.message);
+    } else if (rc != KT_OK) {
+        kt_review_fault(review, entry.name, "%s", err.message);
+    }
+}
+
+static void parse_row(kt_review *review, const kt_prop *prop)
+{
+    kt_draft *draft = review->draft;
+    kt_part *part = review->part;
+    kt_setting *setting = find_given(draft, part, prop->name);
+    kt_setting *old =
+        prop->old_name ? kt_settings_find(&draft->settings, part->prefix, prop->old_name) : NULL;
+    if (old && old != setting) {
+        old->used = true;
+        kt_review_warn(review, prop->old_name, "ignored, as %s is set; remove it", prop->name);
+    } else if (old) {
+        kt_part_find(draft, part, KT_FINDING_NOTE, old->place, "%s is an old name for %s",
+                     prop->old_name, prop->name);
+    }
+    if (setting)
+        setting->used = true;
+    if (setting && prop->type == KT_PROP_UNUSED)
+        kt_part_find(draft, part, KT_FINDING_NOTE, setting->place, "%s has no effect. %s",
+                     prop->name, prop->help ? prop->help : "");
+    else if (setting)
+        parse_given(review, prop, setting);
+    else if (prop->required)
+        kt_review_fault(review, NULL, "%s%s must be set. %s", part->prefix, prop->name,
+                        prop->help ? prop->help : "");
+    else
+        parse_fallback(review, prop);
+}
+
+/* Whether one is the other with words before it: "directory" for "sink.directory". */
+static bool lacks_prefix(const char *shorter, const char *longer)
+{
+    size_t short_len = strlen(shorter), long_len = strlen(longer);
+    return long_len > short_len && longer[long_len - short_len - 1] == '.' &&
+           kt_ends_with(longer, shorter);
+}
+
+static const char *nearest_property(const kt_part *part, const char *typed)
+{
+    static const char *const links[KT_PART_KINDS] = {"type", "channels", "channel", "sinks"};
+    kt_suggestion nearest = {.typed = typed};
+    kt_suggest_offer(&nearest, links[part->kind]);
+    for (const kt_prop *prop = part->type->props; prop->name; prop++)
+        kt_suggest_offer(&nearest, prop->name);
+    for (const kt_prop *prop = part->type->props; prop->name && !nearest.best; prop++) {
+        if (prop->old_name && kt_suggest(typed, (const char *[]){prop->old_name, NULL}))
+            return prop->name;
+        if (lacks_prefix(typed, prop->name) || lacks_prefix(prop->name, typed) ||
+            (kt_starts_with(prop->name, typed) && strlen(typed) >= 4))
+            return prop->name;
+    }
+    /* Flume spells this one differently from type to type. */
+    if (!nearest.best && kt_suggest(typed, (const char *[]){"batchSize", NULL}) &&
+        kt_props_find(part->type->props, "batch-size"))
+        return "batch-size";
+    return nearest.best;
+}
+
+static void parse_rest(kt_review *review, kt_setting *setting, const char *name)
+{
+    kt_part *part = review->part;
+    const kt_prop *family = kt_props_family_of(part->type->props, name);
+    const char *nearest = family ? NULL : nearest_property(part, name);
+    setting->used = true;
+    if (family && family->type == KT_PROP_UNUSED)
+        kt_part_find(review->draft, part, KT_FINDING_NOTE, setting->place, "%s has no effect. %s",
+                     KT_SHOW(name), family->help ? family->help : "");
+    else if (family)
+        parse_given(review, family, setting);
+    else if (nearest)
+        kt_review_warn(review, name, "unknown property, ignored; did you mean %s?", nearest);
+    else
+        kt_review_warn(review, name, "unknown property for type %s, ignored",
+                       part->type->alias ? part->type->alias : part->type->java_class);
+}
+
+bool kt_part_review(kt_draft *draft, kt_part *part, int64_t transaction_capacity)
+{
+    kt_review review = {draft, part, transaction_capacity, false, part->place};
+    part->conf = kt_flow_got(draft->flow, calloc(1, part->type->conf_size + 1));
+    if (!part->conf) {
+        part->dropped = true;
+        return false;
+    }
+    for (const kt_prop *prop = part->type->props; prop->name; prop++)
+        if (!kt_ends_with(prop->name, "."))
+            parse_row(&review, prop);
+    for (size_t i = 0; i < draft->settings.count; i++) {
+        kt_setting *setting = &draft->settings.items[i];
+        const char *name = kt_setting_under(setting, part->prefix);
+        if (name && !setting->used)
+            parse_rest(&review, setting, name);
+    }
+    for (const kt_prop *prop = part->type->props; prop->name; prop++)
+        if (prop->type == KT_PROP_FAMILY && prop->required &&
+            !((kt_prop_family *)kt_prop_member(prop, part->conf))->count)
+            kt_review_fault(&review, NULL, "%s%sNAME must be set. %s", part->prefix, prop->name,
+                            prop->help ? prop->help : "");
+    if (!review.faulty && part->type->check)
+        part->type->check(&review, part->conf);
+    part->dropped |= review.faulty;
+    return !review.faulty;
+}
