@@ -260,6 +260,7 @@ const kt_channel_type kt_channel_memory = {
         .summary = "Holds events in memory: the fastest, and emptied by a crash.",
         .props = props,
         .conf_size = sizeof(memory_conf),
+        .forgives_numbers = true,
         .check = memory_check,
         .describe = memory_describe,
     },

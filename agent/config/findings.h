@@ -8,7 +8,7 @@
 struct kt_flow_private {
     char **files; /* a place's `file` is one of these very pointers */
     size_t file_count;
-    struct kt_draft *draft; /* owns all that the flow's arrays point to */
+    struct kt_sketch *sketch; /* owns all that the flow's arrays point to */
     size_t finding_capacity;
     bool out_of_memory; /* remembered, and checked once at the end of the load */
 };

@@ -1,5 +1,5 @@
-/* The steps from files to a draft, and from its sound parts to the flow. */
-#include "agent/config/draft.h"
+/* The steps from files to a sketch, and from its sound parts to the flow. */
+#include "agent/config/sketch.h"
 #include "agent/config/processor_types.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -48,7 +48,7 @@ static void emit_group(kt_flow *flow, const kt_part *part)
         const kt_part *link = part->links[i];
         kt_flow_member member = {.is_group = link->kind == KT_PART_GROUP, .index = link->index};
         if (group->processor == KT_PROCESSOR_FAILOVER &&
-            !kt_member_priority(flow->private_->draft, link, &member))
+            !kt_member_priority(flow->private_->sketch, link, &member))
             member.priority = --assigned;
         group->members[group->member_count++] = member;
     }
@@ -103,13 +103,13 @@ static void emit(kt_flow *flow, kt_parts *parts)
             emit_implicit_group(flow, &sinks->items[i]);
 }
 
-static void note_utf8(kt_draft *draft)
+static void note_utf8(kt_sketch *sketch)
 {
-    for (size_t i = 0; i < draft->settings.count; i++) {
-        const kt_setting *setting = &draft->settings.items[i];
-        if (kt_setting_under(setting, draft->prefix) &&
-            kt_settings_saved_as_utf8(&draft->settings, setting->value)) {
-            kt_flow_find(draft->flow, KT_FINDING_NOTE, setting->place,
+    for (size_t i = 0; i < sketch->settings.count; i++) {
+        const kt_setting *setting = &sketch->settings.items[i];
+        if (kt_setting_under(setting, sketch->prefix) &&
+            kt_setting_list_saved_as_utf8(&sketch->settings, setting->value)) {
+            kt_flow_find(sketch->flow, KT_FINDING_NOTE, setting->place,
                          "%s: this file is read as UTF-8, where Flume would see ISO-8859-1; "
                          "\\uXXXX means the same to both",
                          KT_SHOW(setting->key));
@@ -118,34 +118,34 @@ static void note_utf8(kt_draft *draft)
     }
 }
 
-static void decide(kt_draft *draft, bool lenient)
+static void decide(kt_sketch *sketch, bool lenient)
 {
-    kt_flow *flow = draft->flow;
+    kt_flow *flow = sketch->flow;
     bool faulty = false;
     for (size_t i = 0; i < flow->finding_count; i++)
         faulty |= flow->findings[i].level == KT_FINDING_FAULT;
-    bool runs = !draft->hopeless && flow->channel_count;
+    bool runs = !sketch->hopeless && flow->channel_count;
     flow->would_start = runs && (lenient || !faulty);
     if (lenient && !runs)
         kt_flow_find(flow, KT_FINDING_NOTE, KT_NOWHERE,
                      "Flume would run nothing of this configuration, so --lenient does not either");
 }
 
-static void resolve(kt_draft *draft, const kt_flow_request *request)
+static void resolve(kt_sketch *sketch, const kt_flow_request *request)
 {
-    kt_parts *parts = draft->parts;
-    note_utf8(draft);
-    kt_settings_substitute(&draft->settings, draft->prefix, request);
-    kt_draft_list_parts(draft);
+    kt_parts *parts = sketch->parts;
+    note_utf8(sketch);
+    kt_setting_list_substitute(&sketch->settings, sketch->prefix, request);
+    kt_sketch_list_parts(sketch);
     if (!parts[KT_PART_CHANNEL].count && !parts[KT_PART_SOURCE].count && !parts[KT_PART_SINK].count)
-        kt_draft_report_absent_agent(draft);
-    kt_draft_correct_keys(draft);
-    kt_draft_resolve_parts(draft);
-    kt_draft_resolve_groups(draft);
-    kt_draft_drop_idle_channels(draft);
-    kt_draft_report_strays(draft);
-    emit(draft->flow, parts);
-    decide(draft, request->lenient);
+        kt_sketch_report_absent_agent(sketch);
+    kt_sketch_correct_keys(sketch);
+    kt_sketch_resolve_parts(sketch);
+    kt_sketch_resolve_groups(sketch);
+    kt_sketch_drop_idle_channels(sketch);
+    kt_sketch_report_strays(sketch);
+    emit(sketch->flow, parts);
+    decide(sketch, request->lenient);
 }
 
 static kt_flow *new_flow(const kt_flow_request *request)
@@ -160,10 +160,10 @@ static kt_flow *new_flow(const kt_flow_request *request)
     own->files = new_array(flow, request->file_count, sizeof *own->files);
     for (size_t i = 0; own->files && i < request->file_count; i++)
         own->files[own->file_count++] = kt_flow_got(flow, strdup(request->files[i]));
-    if ((own->draft = new_array(flow, 0, sizeof *own->draft))) {
-        own->draft->flow = own->draft->settings.flow = flow;
-        if (asprintf(&own->draft->prefix, "%s.", request->agent) < 0)
-            own->draft->prefix = kt_flow_got(flow, NULL);
+    if ((own->sketch = new_array(flow, 0, sizeof *own->sketch))) {
+        own->sketch->flow = own->sketch->settings.flow = flow;
+        if (asprintf(&own->sketch->prefix, "%s.", request->agent) < 0)
+            own->sketch->prefix = kt_flow_got(flow, NULL);
     }
     if (!own->out_of_memory)
         return flow;
@@ -171,14 +171,14 @@ static kt_flow *new_flow(const kt_flow_request *request)
     return NULL;
 }
 
-static kt_status read_file(kt_draft *draft, const char *file, const kt_span *text, kt_error *err)
+static kt_status read_file(kt_sketch *sketch, const char *file, const kt_span *text, kt_error *err)
 {
     if (text)
-        return kt_settings_parse(&draft->settings, file, *text, err);
+        return kt_setting_list_parse(&sketch->settings, file, *text, err);
     kt_buffer raw = {0};
     kt_status rc = kt_file_read(file, KT_PROPERTIES_MAX_BYTES, &raw, err);
     if (rc == KT_OK)
-        rc = kt_settings_parse(&draft->settings, file, (kt_span){raw.data, raw.len}, err);
+        rc = kt_setting_list_parse(&sketch->settings, file, (kt_span){raw.data, raw.len}, err);
     kt_buffer_free(&raw);
     return rc;
 }
@@ -192,10 +192,10 @@ kt_status kt_flow_load(const kt_flow_request *request, kt_flow **out, kt_error *
     struct kt_flow_private *own = flow->private_;
     kt_status rc = KT_OK;
     for (size_t i = 0; rc == KT_OK && i < own->file_count; i++)
-        rc = read_file(own->draft, own->files[i], request->texts ? &request->texts[i] : NULL, err);
+        rc = read_file(own->sketch, own->files[i], request->texts ? &request->texts[i] : NULL, err);
     if (rc == KT_OK)
-        resolve(own->draft, request);
-    kt_settings_free(&own->draft->settings);
+        resolve(own->sketch, request);
+    kt_setting_list_free(&own->sketch->settings);
     if (rc == KT_OK && own->out_of_memory)
         rc = kt_fail_nomem(err);
     if (rc == KT_OK)
@@ -205,11 +205,11 @@ kt_status kt_flow_load(const kt_flow_request *request, kt_flow **out, kt_error *
     return rc;
 }
 
-static void free_draft(kt_draft *draft)
+static void free_sketch(kt_sketch *sketch)
 {
-    if (!draft)
+    if (!sketch)
         return;
-    for (kt_parts *parts = draft->parts; parts < draft->parts + KT_PART_KINDS; parts++) {
+    for (kt_parts *parts = sketch->parts; parts < sketch->parts + KT_PART_KINDS; parts++) {
         for (size_t i = 0; i < parts->count; i++) {
             kt_part *part = &parts->items[i];
             if (part->conf)
@@ -221,8 +221,8 @@ static void free_draft(kt_draft *draft)
         free(parts->items);
         kt_names_free(&parts->names);
     }
-    free(draft->prefix);
-    free(draft);
+    free(sketch->prefix);
+    free(sketch);
 }
 
 void kt_flow_free(kt_flow *flow)
@@ -237,7 +237,7 @@ void kt_flow_free(kt_flow *flow)
         free(flow->findings[i].text);
     for (size_t i = 0; i < flow->private_->file_count; i++)
         free(flow->private_->files[i]);
-    free_draft(flow->private_->draft);
+    free_sketch(flow->private_->sketch);
     free(flow->private_->files);
     free(flow->private_);
     free(flow->channels);

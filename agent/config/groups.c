@@ -2,7 +2,7 @@
  * Sink groups. They claim their members in the order in which Flume visits them; then each is
  * settled, after the groups that it lists, and one that is dropped takes its members with it.
  */
-#include "agent/config/draft.h"
+#include "agent/config/sketch.h"
 #include "agent/config/hash_order.h"
 #include "agent/config/processor_types.h"
 
@@ -13,18 +13,18 @@ enum {
     DEEPEST = 8
 };
 
-static kt_hashed hashed(const kt_draft *draft, const char *name, void *item)
+static kt_hashed hashed(const kt_sketch *sketch, const char *name, void *item)
 {
-    return (kt_hashed){kt_java_hash(name, kt_settings_saved_as_utf8(&draft->settings, name)), item};
+    return (kt_hashed){kt_name_hash(name, kt_setting_list_saved_as_utf8(&sketch->settings, name)), item};
 }
 
-static void sort_parts(kt_draft *draft, kt_part **parts, size_t count)
+static void sort_parts(kt_sketch *sketch, kt_part **parts, size_t count)
 {
-    kt_hashed *order = kt_flow_got(draft->flow, calloc(count + 1, sizeof *order));
+    kt_hashed *order = kt_flow_got(sketch->flow, calloc(count + 1, sizeof *order));
     if (!order)
         return;
     for (size_t i = 0; i < count; i++)
-        order[i] = hashed(draft, parts[i]->name, parts[i]);
+        order[i] = hashed(sketch, parts[i]->name, parts[i]);
     kt_hash_order(order, count, false);
     for (size_t i = 0; i < count; i++)
         parts[i] = order[i].item;
@@ -39,18 +39,18 @@ static bool lies_within(const kt_part *inner, const kt_part *outer)
 }
 
 /* Returns the member if another group has it already. */
-static kt_part *claim(kt_draft *draft, kt_part *group, const char *name, kt_place place)
+static kt_part *claim(kt_sketch *sketch, kt_part *group, const char *name, kt_place place)
 {
-    kt_part *member = kt_draft_part(draft, KT_PART_SINK, kt_span_of(name));
+    kt_part *member = kt_sketch_part(sketch, KT_PART_SINK, kt_span_of(name));
     if (!member)
-        member = kt_draft_part(draft, KT_PART_GROUP, kt_span_of(name));
+        member = kt_sketch_part(sketch, KT_PART_GROUP, kt_span_of(name));
     if (!member) {
-        kt_part_find(draft, group, KT_FINDING_WARNING, place,
+        kt_part_find(sketch, group, KT_FINDING_WARNING, place,
                      "there is no sink %s, so the group runs without it; add it to %ssinks, or "
                      "correct the name",
-                     KT_SHOW(name), draft->prefix);
+                     KT_SHOW(name), sketch->prefix);
     } else if (lies_within(group, member)) {
-        kt_part_find(draft, group, KT_FINDING_FAULT, place,
+        kt_part_find(sketch, group, KT_FINDING_FAULT, place,
                      "with %s it would contain itself; remove that from its sinks", KT_SHOW(name));
     } else if (member->group) {
         return member;
@@ -68,35 +68,35 @@ static void list_members(const kt_part *group, kt_buffer *out)
         kt_buffer_printf(out, "%s%s", i ? " " : "", group->links[i]->name);
 }
 
-static void report_loss(kt_draft *draft, kt_part *group, const kt_part *member, kt_place place)
+static void report_loss(kt_sketch *sketch, kt_part *group, const kt_part *member, kt_place place)
 {
     kt_buffer winner = {0}, loser = {0};
     list_members(member->group, &winner);
     list_members(group, &loser);
     kt_shown other = kt_show(kt_span_of(member->group->name));
-    kt_part_find(draft, group, KT_FINDING_WARNING, place,
+    kt_part_find(sketch, group, KT_FINDING_WARNING, place,
                  "%s %s goes to group %s, which Flume visits first: %s has {%s} and %s is left "
                  "with {%s}; list it in one group only (a group may list other groups)",
                  kt_part_nouns[member->kind], KT_SHOW(member->name), other.text, other.text,
                  kt_buffer_text(&winner), KT_SHOW(group->name), kt_buffer_text(&loser));
-    kt_flow_release(draft->flow, &winner);
-    kt_flow_release(draft->flow, &loser);
+    kt_flow_release(sketch->flow, &winner);
+    kt_flow_release(sketch->flow, &loser);
 }
 
-static void claim_members(kt_draft *draft, kt_part *group)
+static void claim_members(kt_sketch *sketch, kt_part *group)
 {
-    kt_names names = kt_draft_names(draft, group->prefix, "sinks");
-    kt_hashed *order = kt_flow_got(draft->flow, calloc(names.count + 1, sizeof *order));
-    group->links = kt_flow_got(draft->flow, calloc(names.count + 1, sizeof(kt_part *)));
+    kt_names names = kt_sketch_names(sketch, group->prefix, "sinks");
+    kt_hashed *order = kt_flow_got(sketch->flow, calloc(names.count + 1, sizeof *order));
+    group->links = kt_flow_got(sketch->flow, calloc(names.count + 1, sizeof(kt_part *)));
     size_t count = order && group->links ? names.count : 0;
     for (size_t i = 0; i < count; i++)
-        order[i] = hashed(draft, names.items[i], names.items[i]);
+        order[i] = hashed(sketch, names.items[i], names.items[i]);
     kt_hash_order(order, count, true);
     for (size_t i = 0; i < count; i++)
-        order[i].item = claim(draft, group, order[i].item, names.place);
+        order[i].item = claim(sketch, group, order[i].item, names.place);
     for (size_t i = 0; i < count; i++)
         if (order[i].item)
-            report_loss(draft, group, order[i].item, names.place);
+            report_loss(sketch, group, order[i].item, names.place);
     free(order);
     kt_names_free(&names);
 }
@@ -110,14 +110,14 @@ static void drop_members(kt_part *group)
     }
 }
 
-static const kt_setting *priority_setting(const kt_draft *draft, const kt_part *group,
+static const kt_setting *priority_setting(const kt_sketch *sketch, const kt_part *group,
                                           const char *member)
 {
     kt_buffer name = {0};
     kt_buffer_printf(&name, "processor.priority.%s", member);
     const kt_setting *setting =
-        kt_settings_find(&draft->settings, group->prefix, kt_buffer_text(&name));
-    kt_flow_release(draft->flow, &name);
+        kt_setting_list_find(&sketch->settings, group->prefix, kt_buffer_text(&name));
+    kt_flow_release(sketch->flow, &name);
     return setting;
 }
 
@@ -127,21 +127,21 @@ static bool parse_priority(const kt_setting *setting, int64_t *out)
     return kt_parse_int(kt_prop_uncommented(&entry, NULL), INT32_MIN, INT32_MAX, out);
 }
 
-bool kt_member_priority(const kt_draft *draft, const kt_part *member, kt_flow_member *out)
+bool kt_member_priority(const kt_sketch *sketch, const kt_part *member, kt_flow_member *out)
 {
-    const kt_setting *setting = priority_setting(draft, member->group, member->name);
+    const kt_setting *setting = priority_setting(sketch, member->group, member->name);
     if (setting)
         out->place = setting->place;
     return setting && parse_priority(setting, &out->priority);
 }
 
-static void check_priorities(kt_draft *draft, kt_part *group)
+static void check_priorities(kt_sketch *sketch, kt_part *group)
 {
     const kt_prop_family *priorities = &((const kt_processor_conf *)group->conf)->priorities;
-    kt_names listed = kt_draft_names(draft, group->prefix, "sinks");
+    kt_names listed = kt_sketch_names(sketch, group->prefix, "sinks");
     for (size_t i = 0; i < priorities->count; i++) {
         const char *name = priorities->items[i].name;
-        const kt_setting *setting = priority_setting(draft, group, name);
+        const kt_setting *setting = priority_setting(sketch, group, name);
         bool is_listed = false;
         int64_t priority;
         for (size_t n = 0; n < listed.count; n++)
@@ -149,48 +149,48 @@ static void check_priorities(kt_draft *draft, kt_part *group)
         if (!setting)
             continue;
         if (!is_listed)
-            kt_part_find(draft, group, KT_FINDING_WARNING, setting->place,
+            kt_part_find(sketch, group, KT_FINDING_WARNING, setting->place,
                          "the priority of %s is ignored; add it to the group's sinks, or correct "
                          "the name",
                          KT_SHOW(name));
         else if (!parse_priority(setting, &priority))
-            kt_part_find(draft, group, KT_FINDING_WARNING, setting->place,
+            kt_part_find(sketch, group, KT_FINDING_WARNING, setting->place,
                          "the priority of %s should be a whole number, not '%s'; it gets a "
                          "negative one, as in Flume",
                          KT_SHOW(name), KT_SHOW(setting->value));
         else if (!kt_parse_int(kt_span_of(setting->value), INT32_MIN, INT32_MAX, &priority))
-            kt_part_find(draft, group, KT_FINDING_WARNING, setting->place,
+            kt_part_find(sketch, group, KT_FINDING_WARNING, setting->place,
                          "ignored the comment after the priority; put it on its own line");
     }
     kt_names_free(&listed);
 }
 
-static void check_processor(kt_draft *draft, kt_part *group)
+static void check_processor(kt_sketch *sketch, kt_part *group)
 {
-    kt_part_choose_type(draft, group);
-    if (!group->type || !kt_part_review(draft, group, INT64_MAX))
+    kt_part_choose_type(sketch, group);
+    if (!group->type || !kt_part_review(sketch, group, INT64_MAX))
         return;
     if (group->type == kt_processor_types[KT_PROCESSOR_FAILOVER]) {
-        check_priorities(draft, group);
-        sort_parts(draft, group->links, group->link_count); /* Flume moves them into a map */
+        check_priorities(sketch, group);
+        sort_parts(sketch, group->links, group->link_count); /* Flume moves them into a map */
     } else if (group->type == kt_processor_types[KT_PROCESSOR_DEFAULT] && group->link_count > 1) {
-        kt_part_find(draft, group, KT_FINDING_FAULT, group->place,
+        kt_part_find(sketch, group, KT_FINDING_FAULT, group->place,
                      "the default processor takes one sink, not %zu; use failover or load_balance",
                      group->link_count);
     } else if (group->type == kt_processor_types[KT_PROCESSOR_LOAD_BALANCE] &&
                group->link_count == 1) {
-        kt_part_find(draft, group, KT_FINDING_FAULT, group->place,
+        kt_part_find(sketch, group, KT_FINDING_FAULT, group->place,
                      "load_balance needs two sinks and has only %s, which Flume would drop with "
                      "the group; add a sink, or remove the group",
                      KT_SHOW(group->links[0]->name));
     }
 }
 
-static void settle(kt_draft *draft, kt_part *group, int depth)
+static void settle(kt_sketch *sketch, kt_part *group, int depth)
 {
-    kt_place list = kt_part_place(draft, group, "sinks");
+    kt_place list = kt_part_place(sketch, group, "sinks");
     if (depth > DEEPEST) {
-        kt_part_find(draft, group, KT_FINDING_FAULT, list, "groups nest at most %d deep", DEEPEST);
+        kt_part_find(sketch, group, KT_FINDING_FAULT, list, "groups nest at most %d deep", DEEPEST);
         drop_members(group);
         return;
     }
@@ -198,20 +198,20 @@ static void settle(kt_draft *draft, kt_part *group, int depth)
     for (size_t i = 0; i < group->link_count; i++) {
         kt_part *member = group->links[i];
         if (member->kind == KT_PART_GROUP)
-            settle(draft, member, depth + 1);
+            settle(sketch, member, depth + 1);
         /* Flume then fails to find the sink, and gives up. It does not drop the group. */
-        draft->hopeless |= member->fails_in_configure;
+        sketch->hopeless |= member->fails_in_configure;
         if (!member->dropped || member->fails_in_configure)
             group->links[kept++] = member;
     }
     group->link_count = kept;
     if (kept) {
-        check_processor(draft, group);
+        check_processor(sketch, group);
     } else {
-        kt_flow_find(draft->flow, KT_FINDING_WARNING, list,
+        kt_flow_find(sketch->flow, KT_FINDING_WARNING, list,
                      "No available sinks for sinkgroup: %s. Sinkgroup will be removed; give it "
                      "sinks of its own, or remove it from %ssinkgroups",
-                     KT_SHOW(group->name), draft->prefix);
+                     KT_SHOW(group->name), sketch->prefix);
         group->dropped = true;
     }
     kept = 0;
@@ -224,19 +224,19 @@ static void settle(kt_draft *draft, kt_part *group, int depth)
         drop_members(group);
 }
 
-void kt_draft_resolve_groups(kt_draft *draft)
+void kt_sketch_resolve_groups(kt_sketch *sketch)
 {
-    kt_parts *groups = &draft->parts[KT_PART_GROUP];
-    kt_part **visited = kt_flow_got(draft->flow, calloc(groups->count + 1, sizeof(kt_part *)));
+    kt_parts *groups = &sketch->parts[KT_PART_GROUP];
+    kt_part **visited = kt_flow_got(sketch->flow, calloc(groups->count + 1, sizeof(kt_part *)));
     if (!visited)
         return;
     for (size_t i = 0; i < groups->count; i++)
         visited[i] = &groups->items[i];
-    sort_parts(draft, visited, groups->count);
+    sort_parts(sketch, visited, groups->count);
     for (size_t i = 0; i < groups->count; i++)
-        claim_members(draft, visited[i]);
+        claim_members(sketch, visited[i]);
     for (size_t i = 0; i < groups->count; i++)
         if (!visited[i]->group)
-            settle(draft, visited[i], 1);
+            settle(sketch, visited[i], 1);
     free(visited);
 }

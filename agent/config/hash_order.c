@@ -8,7 +8,7 @@ enum {
     LARGE_TABLE = 64
 };
 
-uint32_t kt_java_hash(const char *text, bool as_latin1)
+uint32_t kt_name_hash(const char *text, bool as_latin1)
 {
     uint32_t hash = 0;
     for (size_t left = strlen(text), width; left; text += width, left -= width) {

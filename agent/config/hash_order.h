@@ -9,7 +9,7 @@ typedef struct {
 } kt_hashed;
 
 /* String.hashCode of UTF-8 text or, with `as_latin1`, of its bytes taken for characters. */
-uint32_t kt_java_hash(const char *text, bool as_latin1);
+uint32_t kt_name_hash(const char *text, bool as_latin1);
 
 /*
  * Sorts distinct entries from the order of insertion into that of iteration. A `presized` set is

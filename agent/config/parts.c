@@ -1,44 +1,44 @@
 /* Channels, then the sources and sinks that are attached to them. */
-#include "agent/config/draft.h"
+#include "agent/config/sketch.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static void link_channel(kt_draft *draft, kt_part *part, const char *name, kt_place place,
+static void link_channel(kt_sketch *sketch, kt_part *part, const char *name, kt_place place,
                          kt_finding_level if_unlisted)
 {
-    kt_part *channel = kt_draft_part(draft, KT_PART_CHANNEL, kt_span_of(name));
+    kt_part *channel = kt_sketch_part(sketch, KT_PART_CHANNEL, kt_span_of(name));
     if (!channel) {
-        kt_part_find(draft, part, if_unlisted, place,
+        kt_part_find(sketch, part, if_unlisted, place,
                      "there is no channel %s; add it to %schannels, or correct the name",
-                     KT_SHOW(name), draft->prefix);
+                     KT_SHOW(name), sketch->prefix);
         return;
     }
     channel->named = true;
     if (channel->dropped)
-        kt_part_find(draft, part, KT_FINDING_NOTE, place,
+        kt_part_find(sketch, part, KT_FINDING_NOTE, place,
                      "it cannot use channel %s until that is put right", KT_SHOW(name));
     else
         part->links[part->link_count++] = channel;
 }
 
-static void link_channels(kt_draft *draft, kt_part *part)
+static void link_channels(kt_sketch *sketch, kt_part *part)
 {
     bool is_sink = part->kind == KT_PART_SINK;
     const char *property = is_sink ? "channel" : "channels";
-    kt_names names = kt_draft_names(draft, part->prefix, property);
+    kt_names names = kt_sketch_names(sketch, part->prefix, property);
     bool any_listed = false;
     for (size_t i = 0; i < names.count; i++)
-        any_listed |= kt_draft_part(draft, KT_PART_CHANNEL, kt_span_of(names.items[i])) != NULL;
-    part->links = kt_flow_got(draft->flow, calloc(names.count + 1, sizeof(kt_part *)));
+        any_listed |= kt_sketch_part(sketch, KT_PART_CHANNEL, kt_span_of(names.items[i])) != NULL;
+    part->links = kt_flow_got(sketch->flow, calloc(names.count + 1, sizeof(kt_part *)));
     for (size_t i = 0; part->links && i < names.count; i++)
-        link_channel(draft, part, names.items[i], names.place,
+        link_channel(sketch, part, names.items[i], names.place,
                      any_listed ? KT_FINDING_WARNING : KT_FINDING_FAULT);
     if (!names.count)
-        kt_part_find(draft, part, KT_FINDING_FAULT, part->place, "it has no channel; set %s%s",
+        kt_part_find(sketch, part, KT_FINDING_FAULT, part->place, "it has no channel; set %s%s",
                      KT_SHOW(part->prefix), property);
     else if (is_sink && names.count > 1)
-        kt_part_find(draft, part, KT_FINDING_FAULT, names.place,
+        kt_part_find(sketch, part, KT_FINDING_FAULT, names.place,
                      "a sink has one channel; add a sink for each of the others");
     part->dropped |= !part->link_count;
     kt_names_free(&names);
@@ -63,22 +63,22 @@ static bool is_replicating(const char *type)
 }
 
 /* To run without them would send other events, or to other places, than the file asks for. */
-static void refuse_interceptors_and_selectors(kt_draft *draft, kt_part *source)
+static void refuse_interceptors_and_selectors(kt_sketch *sketch, kt_part *source)
 {
-    for (size_t i = 0; i < draft->settings.count; i++) {
-        kt_setting *setting = &draft->settings.items[i];
+    for (size_t i = 0; i < sketch->settings.count; i++) {
+        kt_setting *setting = &sketch->settings.items[i];
         const char *name = kt_setting_under(setting, source->prefix);
         if (!name)
             continue;
         bool is_type = strcmp(name, "selector.type") == 0;
         if (is_type)
-            kt_draft_tidy(draft, setting);
+            kt_sketch_tidy(sketch, setting);
         if (strcmp(name, "interceptors") == 0)
-            kt_part_find(draft, source, KT_FINDING_FAULT, setting->place,
+            kt_part_find(sketch, source, KT_FINDING_FAULT, setting->place,
                          "kt-agent has no interceptors yet; remove them, or keep this tier on Flume");
         else if ((is_type && !is_replicating(setting->value)) ||
                  strcmp(name, "selector.optional") == 0)
-            kt_part_find(draft, source, KT_FINDING_FAULT, setting->place,
+            kt_part_find(sketch, source, KT_FINDING_FAULT, setting->place,
                          "%s: kt-agent's only selector so far gives every event to every channel; "
                          "remove this, or keep this tier on Flume",
                          name);
@@ -87,30 +87,30 @@ static void refuse_interceptors_and_selectors(kt_draft *draft, kt_part *source)
     }
 }
 
-static void resolve_part(kt_draft *draft, kt_part *part)
+static void resolve_part(kt_sketch *sketch, kt_part *part)
 {
-    kt_part_choose_type(draft, part);
+    kt_part_choose_type(sketch, part);
     if (part->kind != KT_PART_CHANNEL)
-        link_channels(draft, part);
+        link_channels(sketch, part);
     if (part->kind == KT_PART_SOURCE)
-        refuse_interceptors_and_selectors(draft, part);
+        refuse_interceptors_and_selectors(sketch, part);
     bool was_sound = !part->dropped;
-    if (part->type && !kt_part_review(draft, part, transaction_capacity(part)))
+    if (part->type && !kt_part_review(sketch, part, transaction_capacity(part)))
         part->fails_in_configure = was_sound;
 }
 
-void kt_draft_resolve_parts(kt_draft *draft)
+void kt_sketch_resolve_parts(kt_sketch *sketch)
 {
     for (kt_part_kind kind = KT_PART_CHANNEL; kind <= KT_PART_SINK; kind++)
-        for (size_t i = 0; i < draft->parts[kind].count; i++)
-            resolve_part(draft, &draft->parts[kind].items[i]);
+        for (size_t i = 0; i < sketch->parts[kind].count; i++)
+            resolve_part(sketch, &sketch->parts[kind].items[i]);
 }
 
-static bool is_attached(const kt_draft *draft, const kt_part *channel)
+static bool is_attached(const kt_sketch *sketch, const kt_part *channel)
 {
     for (kt_part_kind kind = KT_PART_SOURCE; kind <= KT_PART_SINK; kind++) {
-        for (size_t i = 0; i < draft->parts[kind].count; i++) {
-            const kt_part *part = &draft->parts[kind].items[i];
+        for (size_t i = 0; i < sketch->parts[kind].count; i++) {
+            const kt_part *part = &sketch->parts[kind].items[i];
             for (size_t link = 0; !part->dropped && link < part->link_count; link++)
                 if (part->links[link] == channel)
                     return true;
@@ -119,14 +119,14 @@ static bool is_attached(const kt_draft *draft, const kt_part *channel)
     return false;
 }
 
-void kt_draft_drop_idle_channels(kt_draft *draft)
+void kt_sketch_drop_idle_channels(kt_sketch *sketch)
 {
-    for (size_t i = 0; i < draft->parts[KT_PART_CHANNEL].count; i++) {
-        kt_part *channel = &draft->parts[KT_PART_CHANNEL].items[i];
+    for (size_t i = 0; i < sketch->parts[KT_PART_CHANNEL].count; i++) {
+        kt_part *channel = &sketch->parts[KT_PART_CHANNEL].items[i];
         if (!channel->named && !channel->dropped)
-            kt_part_find(draft, channel, KT_FINDING_FAULT, channel->place,
+            kt_part_find(sketch, channel, KT_FINDING_FAULT, channel->place,
                          "no source or sink uses it; attach one, or remove it from %schannels",
-                         draft->prefix);
-        channel->dropped |= !is_attached(draft, channel);
+                         sketch->prefix);
+        channel->dropped |= !is_attached(sketch, channel);
     }
 }

@@ -1,19 +1,19 @@
 /* One part's properties, read by its type's table the way Flume reads them. */
-#include "agent/config/draft.h"
+#include "agent/config/sketch.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 struct kt_review {
-    kt_draft *draft;
+    kt_sketch *sketch;
     kt_part *part;
     int64_t transaction_capacity;
     bool faulty;
     kt_place place; /* of the value being parsed */
 };
 
-void kt_part_find(kt_draft *draft, kt_part *part, kt_finding_level level, kt_place place,
+void kt_part_find(kt_sketch *sketch, kt_part *part, kt_finding_level level, kt_place place,
                   const char *format, ...)
 {
     kt_buffer text = {0};
@@ -21,29 +21,29 @@ void kt_part_find(kt_draft *draft, kt_part *part, kt_finding_level level, kt_pla
     va_start(args, format);
     kt_append_vprintf(&text, format, args);
     va_end(args);
-    kt_flow_find(draft->flow, level, place, "%s %s: %s", kt_part_nouns[part->kind],
+    kt_flow_find(sketch->flow, level, place, "%s %s: %s", kt_part_nouns[part->kind],
                  KT_SHOW(part->name), kt_buffer_text(&text));
-    kt_flow_release(draft->flow, &text);
+    kt_flow_release(sketch->flow, &text);
     part->dropped |= level == KT_FINDING_FAULT;
 }
 
 /* Under its own name, or else its old one. */
-static kt_setting *find_given(const kt_draft *draft, const kt_part *part, const char *property)
+static kt_setting *find_given(const kt_sketch *sketch, const kt_part *part, const char *property)
 {
-    kt_setting *setting = kt_settings_find(&draft->settings, part->prefix, property);
+    kt_setting *setting = kt_setting_list_find(&sketch->settings, part->prefix, property);
     const kt_prop *prop = part->type ? kt_props_find(part->type->props, property) : NULL;
     if (!setting && prop && prop->old_name)
-        return kt_settings_find(&draft->settings, part->prefix, prop->old_name);
+        return kt_setting_list_find(&sketch->settings, part->prefix, prop->old_name);
     return setting;
 }
 
-kt_place kt_part_place(const kt_draft *draft, const kt_part *part, const char *property)
+kt_place kt_part_place(const kt_sketch *sketch, const kt_part *part, const char *property)
 {
-    const kt_setting *setting = property ? find_given(draft, part, property) : NULL;
-    for (size_t i = 0; property && !setting && i < draft->settings.count; i++) {
-        const char *name = kt_setting_under(&draft->settings.items[i], part->prefix);
+    const kt_setting *setting = property ? find_given(sketch, part, property) : NULL;
+    for (size_t i = 0; property && !setting && i < sketch->settings.count; i++) {
+        const char *name = kt_setting_under(&sketch->settings.items[i], part->prefix);
         if (name && kt_ends_with(property, ".") && kt_starts_with(name, property))
-            setting = &draft->settings.items[i];
+            setting = &sketch->settings.items[i];
     }
     return setting ? setting->place : part->place;
 }
@@ -56,10 +56,10 @@ static void report(kt_review *review, kt_finding_level level, const char *proper
     kt_append_vprintf(&buffer, format, args);
     const char *text = kt_buffer_text(&buffer);
     bool names_it = !property || kt_starts_with(text, property);
-    kt_part_find(review->draft, review->part, level,
-                 kt_part_place(review->draft, review->part, property), "%s%s%s",
+    kt_part_find(review->sketch, review->part, level,
+                 kt_part_place(review->sketch, review->part, property), "%s%s%s",
                  names_it ? "" : property, names_it ? "" : ": ", text);
-    kt_flow_release(review->draft->flow, &buffer);
+    kt_flow_release(review->sketch->flow, &buffer);
     review->faulty |= level == KT_FINDING_FAULT;
 }
 
@@ -81,7 +81,7 @@ void kt_review_warn(kt_review *review, const char *property, const char *format,
 
 bool kt_review_given(const kt_review *review, const char *property)
 {
-    return kt_settings_find(&review->draft->settings, review->part->prefix, property) != NULL;
+    return kt_setting_list_find(&review->sketch->settings, review->part->prefix, property) != NULL;
 }
 
 int64_t kt_review_transaction_capacity(const kt_review *review)
@@ -102,7 +102,7 @@ static void take_warning(void *context, kt_log_level level, const char *message)
 {
     (void)level;
     kt_review *review = context;
-    kt_part_find(review->draft, review->part, KT_FINDING_WARNING, review->place, "%s", message);
+    kt_part_find(review->sketch, review->part, KT_FINDING_WARNING, review->place, "%s", message);
 }
 
 static void parse_fallback(kt_review *review, const kt_prop *prop)
@@ -122,7 +122,7 @@ static void parse_given(kt_review *review, const kt_prop *prop, const kt_setting
     review->place = setting->place;
     kt_status rc = kt_prop_parse(prop, &entry, &logger, part->conf, &err);
     if (rc == KT_ENOMEM) {
-        review->draft->flow->private_->out_of_memory = review->faulty = true;
+        review->sketch->flow->private_->out_of_memory = review->faulty = true;
     } else if (rc != KT_OK && prop->type == KT_PROP_BOOL) {
         *(bool *)kt_prop_member(prop, part->conf) = false;
         kt_review_warn(review, entry.name, "%s; it counts as false, as in Flume", err.message);
@@ -137,22 +137,22 @@ static void parse_given(kt_review *review, const kt_prop *prop, const kt_setting
 
 static void parse_row(kt_review *review, const kt_prop *prop)
 {
-    kt_draft *draft = review->draft;
+    kt_sketch *sketch = review->sketch;
     kt_part *part = review->part;
-    kt_setting *setting = find_given(draft, part, prop->name);
+    kt_setting *setting = find_given(sketch, part, prop->name);
     kt_setting *old =
-        prop->old_name ? kt_settings_find(&draft->settings, part->prefix, prop->old_name) : NULL;
+        prop->old_name ? kt_setting_list_find(&sketch->settings, part->prefix, prop->old_name) : NULL;
     if (old && old != setting) {
         old->used = true;
         kt_review_warn(review, prop->old_name, "ignored, as %s is set; remove it", prop->name);
     } else if (old) {
-        kt_part_find(draft, part, KT_FINDING_NOTE, old->place, "%s is an old name for %s",
+        kt_part_find(sketch, part, KT_FINDING_NOTE, old->place, "%s is an old name for %s",
                      prop->old_name, prop->name);
     }
     if (setting)
         setting->used = true;
     if (setting && prop->type == KT_PROP_UNUSED)
-        kt_part_find(draft, part, KT_FINDING_NOTE, setting->place, "%s has no effect. %s",
+        kt_part_find(sketch, part, KT_FINDING_NOTE, setting->place, "%s has no effect. %s",
                      prop->name, prop->help ? prop->help : "");
     else if (setting)
         parse_given(review, prop, setting);
@@ -199,7 +199,7 @@ static void parse_rest(kt_review *review, kt_setting *setting, const char *name)
     const char *nearest = family ? NULL : nearest_property(part, name);
     setting->used = true;
     if (family && family->type == KT_PROP_UNUSED)
-        kt_part_find(review->draft, part, KT_FINDING_NOTE, setting->place, "%s has no effect. %s",
+        kt_part_find(review->sketch, part, KT_FINDING_NOTE, setting->place, "%s has no effect. %s",
                      KT_SHOW(name), family->help ? family->help : "");
     else if (family)
         parse_given(review, family, setting);
@@ -210,10 +210,10 @@ static void parse_rest(kt_review *review, kt_setting *setting, const char *name)
                        part->type->alias ? part->type->alias : part->type->java_class);
 }
 
-bool kt_part_review(kt_draft *draft, kt_part *part, int64_t transaction_capacity)
+bool kt_part_review(kt_sketch *sketch, kt_part *part, int64_t transaction_capacity)
 {
-    kt_review review = {draft, part, transaction_capacity, false, part->place};
-    part->conf = kt_flow_got(draft->flow, calloc(1, part->type->conf_size + 1));
+    kt_review review = {sketch, part, transaction_capacity, false, part->place};
+    part->conf = kt_flow_got(sketch->flow, calloc(1, part->type->conf_size + 1));
     if (!part->conf) {
         part->dropped = true;
         return false;
@@ -221,8 +221,8 @@ bool kt_part_review(kt_draft *draft, kt_part *part, int64_t transaction_capacity
     for (const kt_prop *prop = part->type->props; prop->name; prop++)
         if (!kt_ends_with(prop->name, "."))
             parse_row(&review, prop);
-    for (size_t i = 0; i < draft->settings.count; i++) {
-        kt_setting *setting = &draft->settings.items[i];
+    for (size_t i = 0; i < sketch->settings.count; i++) {
+        kt_setting *setting = &sketch->settings.items[i];
         const char *name = kt_setting_under(setting, part->prefix);
         if (name && !setting->used)
             parse_rest(&review, setting, name);

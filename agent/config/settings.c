@@ -7,7 +7,7 @@
 #include <string.h>
 
 typedef struct {
-    kt_settings *settings;
+    kt_setting_list *settings;
     const char *file;
 } reader;
 
@@ -27,7 +27,7 @@ static void take_warning(void *context, kt_log_level level, const char *message)
         kt_flow_find(r->settings->flow, KT_FINDING_WARNING, place, "%s", message);
 }
 
-static void override(kt_settings *settings, kt_setting *old, kt_setting new)
+static void override(kt_setting_list *settings, kt_setting *old, kt_setting new)
 {
     kt_flow *flow = settings->flow;
     const char *key = new.key;
@@ -45,7 +45,7 @@ static void override(kt_settings *settings, kt_setting *old, kt_setting new)
 static kt_status take_property(void *context, const kt_property *property, kt_error *err)
 {
     const reader *r = context;
-    kt_settings *settings = r->settings;
+    kt_setting_list *settings = r->settings;
     if (settings->count == KT_CONFIG_MAX_PROPERTIES)
         return kt_fail(err, KT_ETOOLARGE, "%s:%zu: a configuration has fewer than %d properties",
                        KT_SHOW(r->file), property->line, KT_CONFIG_MAX_PROPERTIES);
@@ -68,7 +68,7 @@ static kt_status take_property(void *context, const kt_property *property, kt_er
     return KT_OK;
 }
 
-kt_status kt_settings_parse(kt_settings *settings, const char *file, kt_span text, kt_error *err)
+kt_status kt_setting_list_parse(kt_setting_list *settings, const char *file, kt_span text, kt_error *err)
 {
     reader r = {settings, file};
     kt_logger logger = {take_warning, &r, KT_LOG_WARNING};
@@ -76,7 +76,7 @@ kt_status kt_settings_parse(kt_settings *settings, const char *file, kt_span tex
     return kt_properties_parse(text.at, text.len, file, &logger, take_property, &r, err);
 }
 
-void kt_settings_free(kt_settings *settings)
+void kt_setting_list_free(kt_setting_list *settings)
 {
     for (size_t i = 0; i < settings->count; i++) {
         free(settings->items[i].key);
@@ -84,7 +84,7 @@ void kt_settings_free(kt_settings *settings)
     }
     free(settings->items);
     kt_flow_release(settings->flow, &settings->raw);
-    *settings = (kt_settings){.flow = settings->flow};
+    *settings = (kt_setting_list){.flow = settings->flow};
 }
 
 const char *kt_setting_under(const kt_setting *setting, const char *prefix)
@@ -93,7 +93,7 @@ const char *kt_setting_under(const kt_setting *setting, const char *prefix)
     return *setting->value && strncmp(setting->key, prefix, len) == 0 ? setting->key + len : NULL;
 }
 
-kt_setting *kt_settings_find(const kt_settings *settings, const char *prefix, const char *name)
+kt_setting *kt_setting_list_find(const kt_setting_list *settings, const char *prefix, const char *name)
 {
     for (size_t i = 0; i < settings->count; i++) {
         const char *rest = kt_setting_under(&settings->items[i], prefix);
@@ -103,7 +103,7 @@ kt_setting *kt_settings_find(const kt_settings *settings, const char *prefix, co
     return NULL;
 }
 
-bool kt_settings_saved_as_utf8(const kt_settings *settings, const char *text)
+bool kt_setting_list_saved_as_utf8(const kt_setting_list *settings, const char *text)
 {
     const char *at = text;
     while (*at && (uint8_t)*at < 0x80)

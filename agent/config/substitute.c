@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    const kt_settings *settings;
+    const kt_setting_list *settings;
     const kt_flow_request *request;
     const kt_setting *setting;
     bool bare_is_environment;
@@ -133,7 +133,7 @@ static const char *look_up(expansion *e, const char *name, int depth, kt_buffer 
         return "there is no JVM to describe, so write the value itself";
     if (e->bare_is_environment)
         return put(out, getenv(name)) ? NULL : unset;
-    const kt_setting *other = kt_settings_find(e->settings, "", name);
+    const kt_setting *other = kt_setting_list_find(e->settings, "", name);
     if (!other)
         return "no property has that name; an environment variable is written ${env:NAME}";
     expand(e, kt_span_of(other->value), depth + 1, out);
@@ -220,7 +220,7 @@ static char *expanded(expansion e, size_t *budget)
     return value;
 }
 
-void kt_settings_substitute(kt_settings *settings, const char *prefix,
+void kt_setting_list_substitute(kt_setting_list *settings, const char *prefix,
                             const kt_flow_request *request)
 {
     const char *resolver = defined(request, "propertiesImplementation");

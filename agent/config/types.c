@@ -1,5 +1,5 @@
 /* From a part's `type` to its entry in the catalog. */
-#include "agent/config/draft.h"
+#include "agent/config/sketch.h"
 #include "agent/config/processor_types.h"
 
 #include <string.h>
@@ -46,42 +46,42 @@ static void list_types(kt_part_kind kind, kt_buffer *out, kt_suggestion *nearest
     }
 }
 
-static void report_type(kt_draft *draft, kt_part *part, const char *property, const char *name)
+static void report_type(kt_sketch *sketch, kt_part *part, const char *property, const char *name)
 {
     kt_buffer choices = {0};
     kt_suggestion nearest = {.typed = name ? name : ""};
     list_types(part->kind, &choices, &nearest);
     if (!name)
-        kt_part_find(draft, part, KT_FINDING_FAULT, part->place,
+        kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
                      "it has no type; set %s%s to one of: %s", KT_SHOW(part->prefix), property,
                      kt_buffer_text(&choices));
     else if (nearest.best)
-        kt_part_find(draft, part, KT_FINDING_FAULT, part->place,
+        kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
                      "unknown type '%s'; did you mean %s?", KT_SHOW(name), nearest.best);
     else
-        kt_part_find(draft, part, KT_FINDING_FAULT, part->place,
+        kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
                      "kt-agent has no type '%s'; use one of: %s", KT_SHOW(name),
                      kt_buffer_text(&choices));
     /* Flume gives up on a class that it cannot load, unless that is a processor's. */
     if (name && part->kind != KT_PART_GROUP && (nearest.best || !flume_may_have(part->kind, name)))
-        draft->hopeless = true;
-    kt_flow_release(draft->flow, &choices);
+        sketch->hopeless = true;
+    kt_flow_release(sketch->flow, &choices);
 }
 
-void kt_part_choose_type(kt_draft *draft, kt_part *part)
+void kt_part_choose_type(kt_sketch *sketch, kt_part *part)
 {
     const char *property = part->kind == KT_PART_GROUP ? "processor.type" : "type";
-    kt_setting *setting = kt_settings_find(&draft->settings, part->prefix, property);
+    kt_setting *setting = kt_setting_list_find(&sketch->settings, part->prefix, property);
     if (!setting) {
-        report_type(draft, part, property, NULL);
+        report_type(sketch, part, property, NULL);
         return;
     }
-    kt_draft_tidy(draft, setting);
+    kt_sketch_tidy(sketch, setting);
     part->place = setting->place;
     kt_span name = kt_span_of(setting->value);
     for (size_t i = 0; (part->type = type_at(part->kind, i)); i++)
         if ((part->type->alias && kt_span_is_nocase(name, part->type->alias)) ||
             (part->type->java_class && kt_span_is(name, part->type->java_class)))
             return;
-    report_type(draft, part, property, setting->value);
+    report_type(sketch, part, property, setting->value);
 }

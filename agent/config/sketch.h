@@ -51,65 +51,65 @@ typedef struct {
     size_t count;
 } kt_parts;
 
-typedef struct kt_draft {
+typedef struct kt_sketch {
     kt_flow *flow;
-    kt_settings settings;
+    kt_setting_list settings;
     char *prefix; /* "a1." */
     kt_parts parts[KT_PART_KINDS];
     bool hopeless; /* Flume would run nothing, so neither does --lenient */
-} kt_draft;
+} kt_sketch;
 
 /* names.c */
 
 /* Reads the list at `prefix` + `property`, which may be absent. */
-kt_names kt_draft_names(kt_draft *draft, const char *prefix, const char *property);
+kt_names kt_sketch_names(kt_sketch *sketch, const char *prefix, const char *property);
 void kt_names_free(kt_names *names);
 
 /* Drops a comment and a final ';' from a type or a list, with a warning. */
-void kt_draft_tidy(kt_draft *draft, kt_setting *setting);
+void kt_sketch_tidy(kt_sketch *sketch, kt_setting *setting);
 
 /* Makes a part of each name in the agent's four lists. */
-void kt_draft_list_parts(kt_draft *draft);
+void kt_sketch_list_parts(kt_sketch *sketch);
 
 /* NULL when it is not listed. */
-kt_part *kt_draft_part(const kt_draft *draft, kt_part_kind kind, kt_span name);
+kt_part *kt_sketch_part(const kt_sketch *sketch, kt_part_kind kind, kt_span name);
 
 /* strays.c */
 
 /* Reads AGENT.source.NAME as what was meant. */
-void kt_draft_correct_keys(kt_draft *draft);
+void kt_sketch_correct_keys(kt_sketch *sketch);
 
 /* Warns of the settings that nothing has used. */
-void kt_draft_report_strays(kt_draft *draft);
+void kt_sketch_report_strays(kt_sketch *sketch);
 
 /* Says why nothing is listed for the agent. */
-void kt_draft_report_absent_agent(kt_draft *draft);
+void kt_sketch_report_absent_agent(kt_sketch *sketch);
 
 /* review.c */
 
 /* A finding that names the part. A fault drops it. */
-void kt_part_find(kt_draft *draft, kt_part *part, kt_finding_level level, kt_place place,
+void kt_part_find(kt_sketch *sketch, kt_part *part, kt_finding_level level, kt_place place,
                   const char *format, ...) KT_PRINTF(5, 6);
 
 /* The line of one of its properties, or else the part's own. */
-kt_place kt_part_place(const kt_draft *draft, const kt_part *part, const char *property);
+kt_place kt_part_place(const kt_sketch *sketch, const kt_part *part, const char *property);
 
 /* Fills in `conf` for a part that has a type. False if that found a fault. */
-bool kt_part_review(kt_draft *draft, kt_part *part, int64_t transaction_capacity);
+bool kt_part_review(kt_sketch *sketch, kt_part *part, int64_t transaction_capacity);
 
 /* types.c */
 
 /* Sets the part's type, or drops it. */
-void kt_part_choose_type(kt_draft *draft, kt_part *part);
+void kt_part_choose_type(kt_sketch *sketch, kt_part *part);
 
 /* parts.c */
 
-void kt_draft_resolve_parts(kt_draft *draft);
-void kt_draft_drop_idle_channels(kt_draft *draft);
+void kt_sketch_resolve_parts(kt_sketch *sketch);
+void kt_sketch_drop_idle_channels(kt_sketch *sketch);
 
 /* groups.c */
 
-void kt_draft_resolve_groups(kt_draft *draft);
+void kt_sketch_resolve_groups(kt_sketch *sketch);
 
 /* The priority that the file gives a member, if it is a number. */
-bool kt_member_priority(const kt_draft *draft, const kt_part *member, kt_flow_member *out);
+bool kt_member_priority(const kt_sketch *sketch, const kt_part *member, kt_flow_member *out);
