@@ -37,4 +37,6 @@ kt_add_component(agent
     sources/spool/send_file.c
     sources/spool/watch.c
     sources/spooldir.c
+    sinks/file_roll.c
+    sinks/serializer.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)

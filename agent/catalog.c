@@ -18,8 +18,10 @@ const kt_channel_type *const kt_channel_types[] = {
 
 extern const kt_sink_type kt_sink_logger;
 extern const kt_sink_type kt_sink_null;
+extern const kt_sink_type kt_sink_file_roll;
 
 const kt_sink_type *const kt_sink_types[] = {
+    &kt_sink_file_roll,
     &kt_sink_logger,
     &kt_sink_null,
     NULL,
