@@ -23,7 +23,13 @@ kt_add_component(agent
     processors/selector.c
     channels/capacity.c
     channels/channel.c
+    channels/disk_queue.c
+    channels/disk_queue_take.c
+    channels/file.c
+    channels/folder.c
     channels/memory.c
+    channels/receipts.c
+    channels/stored_events.c
     drain.c
     event.c
     sinks/logger.c

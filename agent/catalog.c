@@ -9,10 +9,12 @@ const kt_source_type *const kt_source_types[] = {
     NULL,
 };
 
+extern const kt_channel_type kt_channel_file;
 extern const kt_channel_type kt_channel_memory;
 
 const kt_channel_type *const kt_channel_types[] = {
     &kt_channel_memory,
+    &kt_channel_file,
     NULL,
 };
 

@@ -78,6 +78,9 @@ typedef struct {
 kt_status kt_seglog_read(kt_seglog *log, int64_t offset, size_t max_bytes, bool at_least_one,
                          kt_region *out, kt_error *err);
 
+/* For a reader that found a region damaged: later reads check every batch again. */
+void kt_seglog_distrust(kt_seglog *log);
+
 /* Anything but KT_OK ends the replay, which returns it. `batch` is valid during the call. */
 typedef kt_status kt_replay_fn(void *context, const uint8_t *batch, size_t size, kt_error *err);
 

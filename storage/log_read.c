@@ -136,6 +136,12 @@ kt_status kt_seglog_read(kt_seglog *log, int64_t offset, size_t max_bytes, bool 
     return KT_OK;
 }
 
+void kt_seglog_distrust(kt_seglog *log)
+{
+    for (size_t i = 0; i < log->count; i++)
+        log->segments[i]->verified.count = 0;
+}
+
 static kt_status replay_segment(kt_segment *segment, int64_t offset, kt_replay_fn *visit,
                                 void *context, kt_error *err)
 {
