@@ -34,7 +34,13 @@ kt_add_component(agent
     event.c
     sinks/logger.c
     sinks/null.c
+    sources/exec.c
+    sources/netcat.c
     sources/seq.c
+    sources/stream/child.c
+    sources/stream/encoding.c
+    sources/stream/line_peer.c
+    sources/stream/splitter.c
     outlet.c
     regex.c
     sources/spool/folder.c

@@ -1,9 +1,13 @@
 #include "agent/catalog.h"
 
+extern const kt_source_type kt_source_exec;
+extern const kt_source_type kt_source_netcat;
 extern const kt_source_type kt_source_seq;
 extern const kt_source_type kt_source_spooldir;
 
 const kt_source_type *const kt_source_types[] = {
+    &kt_source_exec,
+    &kt_source_netcat,
     &kt_source_seq,
     &kt_source_spooldir,
     NULL,

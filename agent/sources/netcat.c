@@ -1,0 +1,162 @@
+/* The netcat source: lines over TCP. A full channel stalls its peers, which cannot send again. */
+#include "agent/sources/stream/encoding.h"
+#include "agent/sources/stream/line_peer.h"
+#include "base/error.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <stdlib.h>
+
+typedef struct {
+    char *bind;
+    int64_t port;
+    int64_t max_line;
+    bool acknowledge;
+    char *encoding;
+} netcat_conf;
+
+typedef struct {
+    kt_listener *listener;
+    struct event *stop;
+    kt_line_service service;
+} netcat_source;
+
+static const kt_prop props[] = {
+    {.name = "bind",
+     .required = true,
+     .offset = offsetof(netcat_conf, bind),
+     .help = "The address or host name to listen on."},
+    {.name = "port",
+     .type = KT_PROP_INT,
+     .required = true,
+     .max = 65535,
+     .offset = offsetof(netcat_conf, port),
+     .help = "The TCP port; 0 picks a free one."},
+    {.name = "max-line-length",
+     .type = KT_PROP_INT,
+     .fallback = "512",
+     .min = 1,
+     .max = INT32_MAX,
+     .offset = offsetof(netcat_conf, max_line),
+     .help = "In characters, with the newline. A longer line is refused, and ends its connection."},
+    {.name = "ack-every-event",
+     .type = KT_PROP_BOOL,
+     .fallback = "true",
+     .offset = offsetof(netcat_conf, acknowledge),
+     .help = "Answer each line with OK once it is in the channel."},
+    {.name = "encoding",
+     .fallback = "utf-8",
+     .offset = offsetof(netcat_conf, encoding),
+     .help = "The peers' character set, which must extend ASCII. Bodies are converted to UTF-8."},
+    {0},
+};
+
+static void netcat_check(kt_review *review, void *conf)
+{
+    kt_encoding_review(review, "encoding", ((netcat_conf *)conf)->encoding);
+}
+
+static void netcat_describe(const void *parsed, kt_buffer *out)
+{
+    const netcat_conf *conf = parsed;
+    kt_buffer_puts(out, kt_format_address(conf->bind, (int32_t)conf->port).text);
+}
+
+static void netcat_close(void *state)
+{
+    netcat_source *source = state;
+    kt_listener_close(source->listener);
+    if (source->stop)
+        event_free(source->stop);
+    if (source->service.loop)
+        event_base_free(source->service.loop);
+    if (source->service.converts)
+        iconv_close(source->service.to_utf8);
+    free(source);
+}
+
+static void on_stop(evutil_socket_t fd, short what, void *loop)
+{
+    (void)fd;
+    (void)what;
+    (void)event_base_loopexit(loop, NULL);
+}
+
+static kt_status listen_for_peers(netcat_source *source, const netcat_conf *conf, kt_error *err)
+{
+    kt_line_service *service = &source->service;
+    const kt_component *context = service->context;
+    service->loop = event_base_new();
+    if (service->loop)
+        source->stop =
+            event_new(service->loop, kt_bell_fd(context->stop), EV_READ, on_stop, service->loop);
+    if (!source->stop || event_add(source->stop, NULL) != 0)
+        return kt_fail_errno(err, errno, "cannot create an event loop");
+
+    kt_listener_options options = {.host = conf->bind,
+                                   .port = (int32_t)conf->port,
+                                   .accepted = kt_line_peer_accept,
+                                   .context = service,
+                                   .logger = &context->logger};
+    kt_status rc = kt_listener_open(service->loop, &options, &source->listener, err);
+    if (rc != KT_OK)
+        return rc;
+    const kt_endpoint *bound = kt_listener_endpoint(source->listener);
+    kt_log(&context->logger, KT_LOG_INFO, "listening on %s",
+           kt_format_address(bound->host, bound->port).text);
+    return KT_OK;
+}
+
+static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, void **out,
+                             kt_error *err)
+{
+    const netcat_conf *conf = context->conf;
+    netcat_source *source = calloc(1, sizeof *source);
+    if (!source)
+        return kt_fail_nomem(err);
+    kt_line_service *service = &source->service;
+    service->context = context;
+    service->outlet = outlet;
+    service->max_line = (size_t)conf->max_line;
+    service->acknowledge = conf->acknowledge;
+
+    kt_status rc = KT_OK;
+    if (!kt_encoding_is_utf8(conf->encoding)) {
+        service->converts = kt_encoding_open(conf->encoding, &service->to_utf8);
+        if (!service->converts)
+            rc = kt_fail_errno(err, errno, "cannot convert from %s", KT_SHOW(conf->encoding));
+    }
+    if (rc == KT_OK)
+        rc = listen_for_peers(source, conf, err);
+    if (rc == KT_OK)
+        *out = source;
+    else
+        netcat_close(source);
+    return rc;
+}
+
+static kt_status netcat_run(void *state, kt_error *err)
+{
+    netcat_source *source = state;
+    kt_status rc = KT_OK;
+    if (event_base_dispatch(source->service.loop) < 0)
+        rc = kt_fail_errno(err, errno, "the event loop failed");
+    kt_listener_close(source->listener);
+    source->listener = NULL;
+    kt_line_peers_finish(&source->service);
+    return rc;
+}
+
+const kt_source_type kt_source_netcat = {
+    .component = {.alias = "netcat",
+                  .java_class = "org.apache.flume.source.NetcatSource",
+                  .summary = "Listens on a TCP port, and makes an event of each line.",
+                  .props = props,
+                  .conf_size = sizeof(netcat_conf),
+                  .check = netcat_check,
+                  .describe = netcat_describe},
+    .recovery = KT_SOURCE_FORGETS,
+    .open = netcat_open,
+    .run = netcat_run,
+    .close = netcat_close,
+};
