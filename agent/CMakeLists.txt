@@ -1,6 +1,12 @@
 kt_add_component(agent
   SOURCES
     avro/datum.c
+    avro/link.c
+    avro/rpc.c
+    avro/server.c
+    avro/wire.c
+    sinks/avro.c
+    sources/avro.c
     agent.c
     bell.c
     catalog.c

@@ -2,12 +2,14 @@
 
 extern const kt_source_type kt_source_exec;
 extern const kt_source_type kt_source_netcat;
+extern const kt_source_type kt_source_avro;
 extern const kt_source_type kt_source_seq;
 extern const kt_source_type kt_source_spooldir;
 
 const kt_source_type *const kt_source_types[] = {
     &kt_source_exec,
     &kt_source_netcat,
+    &kt_source_avro,
     &kt_source_seq,
     &kt_source_spooldir,
     NULL,
@@ -22,12 +24,14 @@ const kt_channel_type *const kt_channel_types[] = {
     NULL,
 };
 
+extern const kt_sink_type kt_sink_avro;
 extern const kt_sink_type kt_sink_logger;
 extern const kt_sink_type kt_sink_null;
 extern const kt_sink_type kt_sink_file_roll;
 
 const kt_sink_type *const kt_sink_types[] = {
     &kt_sink_file_roll,
+    &kt_sink_avro,
     &kt_sink_logger,
     &kt_sink_null,
     NULL,

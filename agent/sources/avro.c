@@ -1,0 +1,112 @@
+/* The avro source: events from Flume's avro sinks, its clients and its Log4j appenders. */
+#include "agent/avro/server.h"
+#include "net/listener.h"
+
+#include <stddef.h>
+
+enum {
+    REPLY_COMPRESSION_LEVEL = 6
+};
+
+typedef struct {
+    char *bind;
+    int64_t port;
+    int compression;
+    bool ssl;
+    bool ip_filter;
+    int64_t max_frame_bytes;
+    int64_t transaction_capacity; /* from the check */
+} avro_conf;
+
+#define AT(member) .offset = offsetof(avro_conf, member)
+#define ONLY_FOR_TLS .type = KT_PROP_UNUSED, .help = "Applies only with `ssl`."
+
+static const kt_prop props[] = {
+    {.name = "bind", .type = KT_PROP_STRING, .required = true, AT(bind),
+     .help = "Host name or address to listen on; `0.0.0.0` for all."},
+    {.name = "port", .type = KT_PROP_INT, .required = true, .min = 0, .max = 65535, AT(port),
+     .help = "TCP port; 0 picks a free one."},
+    {.name = "compression-type", .type = KT_PROP_ENUM, .fallback = "none",
+     .choices = kt_avro_compressions, AT(compression),
+     .help = "Must be the same as the senders'."},
+    {.name = "kt.maxFrameBytes", .type = KT_PROP_INT, .fallback = "67108864", .min = 1024,
+     .max = INT32_MAX, AT(max_frame_bytes),
+     .help = "Largest call, uncompressed. A client that sends a larger one is disconnected."},
+    {.name = "ssl", .type = KT_PROP_BOOL, .fallback = "false", AT(ssl),
+     .help = "TLS is not supported yet, so `true` is a fault."},
+    {.name = "ipFilter", .type = KT_PROP_BOOL, .fallback = "false", AT(ip_filter),
+     .help = "Filtering by address is not supported yet, so `true` is a fault."},
+    {.name = "ipFilterRules", .type = KT_PROP_UNUSED, .help = "Applies only with `ipFilter`."},
+    {.name = "threads", .type = KT_PROP_UNUSED, .help = "One thread serves every connection."},
+    {.name = "keystore", ONLY_FOR_TLS},
+    {.name = "keystore-password", ONLY_FOR_TLS},
+    {.name = "keystore-type", ONLY_FOR_TLS},
+    {.name = "include-protocols", ONLY_FOR_TLS},
+    {.name = "exclude-protocols", ONLY_FOR_TLS},
+    {.name = "include-cipher-suites", ONLY_FOR_TLS},
+    {.name = "exclude-cipher-suites", ONLY_FOR_TLS},
+    {0},
+};
+
+static void avro_check(kt_review *review, void *arg)
+{
+    avro_conf *conf = arg;
+    conf->transaction_capacity = kt_review_transaction_capacity(review);
+    if (conf->ssl)
+        kt_review_fault(review, "ssl",
+                        "ssl is not supported yet; end TLS in a proxy, and remove the property");
+    if (conf->ip_filter)
+        kt_review_fault(review, "ipFilter",
+                        "ipFilter is not supported yet; use a firewall, and remove the property");
+}
+
+static void avro_describe(const void *arg, kt_buffer *out)
+{
+    const avro_conf *conf = arg;
+    kt_buffer_puts(out, kt_format_address(conf->bind, (int32_t)conf->port).text);
+    if (conf->compression == KT_AVRO_DEFLATE)
+        kt_buffer_puts(out, ", deflate");
+}
+
+static kt_status avro_open(const kt_component *context, kt_outlet *outlet, void **source,
+                           kt_error *err)
+{
+    const avro_conf *conf = context->conf;
+    kt_avro_server_options options = {
+        .host = conf->bind,
+        .port = (int32_t)conf->port,
+        .wire = {.compression = (kt_avro_compression)conf->compression,
+                 .level = REPLY_COMPRESSION_LEVEL,
+                 .max_frame_bytes = (size_t)conf->max_frame_bytes},
+        .max_batch_events = (size_t)conf->transaction_capacity,
+    };
+    kt_avro_server *server;
+    kt_status rc = kt_avro_server_open(&options, context, outlet, &server, err);
+    *source = server;
+    return rc;
+}
+
+static kt_status avro_run(void *source, kt_error *err)
+{
+    return kt_avro_server_run(source, err);
+}
+
+static void avro_close(void *source)
+{
+    kt_avro_server_close(source);
+}
+
+const kt_source_type kt_source_avro = {
+    .component = {.alias = "avro",
+                  .java_class = "org.apache.flume.source.AvroSource",
+                  .summary = "Receives events over Flume's Avro RPC, and acknowledges them once "
+                             "they are in the channel.",
+                  .props = props,
+                  .conf_size = sizeof(avro_conf),
+                  .check = avro_check,
+                  .describe = avro_describe},
+    .recovery = KT_SOURCE_FORGETS,
+    .open = avro_open,
+    .run = avro_run,
+    .close = avro_close,
+};
