@@ -19,3 +19,4 @@ kt_add_fuzzer(recovery SOURCES ../unit/memory_fs.c ../unit/memory_node.c USES kt
 kt_add_fuzzer(size USES kt_size)
 kt_add_fuzzer(reset_file USES kt_groups_tool)
 kt_add_fuzzer(spool_lines USES kt_agent)
+kt_add_fuzzer(splitter USES kt_agent)
