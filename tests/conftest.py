@@ -14,6 +14,7 @@ from ktdev.cluster import Cluster
 from support import Process, Spec, sanitizers, unique_name
 from support.agent import Agent
 from support.broker import KtBroker
+from support.flume import Flume
 from support.kafka import shared_kafka, start_kafka
 
 _POOL_VARIABLE = "KT_CLUSTER_POOL"
@@ -170,3 +171,10 @@ def own_kafka(cluster_pool):
             return cluster
 
         yield start
+
+
+@pytest.fixture
+def flume(tmp_path):
+    """Starts an Apache Flume agent, without waiting for it. It is killed after the test."""
+    with ExitStack() as stack:
+        yield lambda conf, **options: stack.enter_context(Flume(tmp_path, conf, **options))

@@ -84,3 +84,15 @@ KAFKA = {
     4: _kafka("4.2.1", "org.slf4j:slf4j-simple:1.7.36"),
 }
 """Apache Kafka's broker, clients and tools, by major version."""
+
+FLUME = JarSet(
+    "flume-1.11.0",
+    (
+        "org.apache.flume:flume-ng-node:1.11.0",
+        "org.apache.flume.flume-ng-sinks:flume-ng-kafka-sink:1.11.0",
+        "org.apache.flume.flume-ng-sources:flume-taildir-source:1.11.0",
+        "org.apache.flume.flume-ng-clients:flume-ng-log4jappender:1.11.0",
+        "org.slf4j:slf4j-simple:1.7.36",
+    ),
+)
+"""Apache Flume's agent, its Kafka sink and TAILDIR source, and its Log4j appenders."""
