@@ -168,6 +168,12 @@ static void check_priorities(kt_sketch *sketch, kt_part *group)
 static void check_processor(kt_sketch *sketch, kt_part *group)
 {
     kt_part_choose_type(sketch, group);
+    kt_setting *selector =
+        kt_setting_list_find(&sketch->settings, group->prefix, "processor.selector");
+    if (selector) {
+        kt_sketch_tidy(sketch, selector); /* a type too, but one that the table reads */
+        selector->used = false;
+    }
     if (!group->type || !kt_part_review(sketch, group, INT64_MAX))
         return;
     if (group->type == kt_processor_types[KT_PROCESSOR_FAILOVER]) {

@@ -1,6 +1,6 @@
 #include "agent/config/hash_order.h"
 
-#include <string.h>
+#include "partitioner/java_string.h"
 
 enum {
     FIRST_TABLE = 16,
@@ -10,19 +10,11 @@ enum {
 
 uint32_t kt_name_hash(const char *text, bool as_latin1)
 {
+    if (!as_latin1)
+        return kt_java_hash(0, text);
     uint32_t hash = 0;
-    for (size_t left = strlen(text), width; left; text += width, left -= width) {
-        uint32_t c;
-        if (as_latin1 || !(width = kt_utf8_decode(text, left, &c))) {
-            c = (uint8_t)*text;
-            width = 1;
-        }
-        if (c > 0xffff) {
-            hash = 31 * hash + 0xd800 + ((c - 0x10000) >> 10);
-            c = 0xdc00 + (c & 0x3ff);
-        }
-        hash = 31 * hash + c;
-    }
+    for (; *text; text++)
+        hash = 31 * hash + (uint8_t)*text;
     return hash;
 }
 

@@ -13,8 +13,8 @@ const char *const kt_part_lists[] = {"channels", "sources", "sinks", "sinkgroups
 /* A name may hold '#', so a comment starts a word or follows a ';'. */
 static char *find_comment(char *value)
 {
-    for (char *at = value + 1; *at; at++)
-        if (strchr(BLANKS ";", at[-1]) && (*at == '#' || kt_starts_with(at, "//")))
+    for (char *at = value; *at; at++)
+        if (at > value && strchr(BLANKS ";", at[-1]) && (*at == '#' || kt_starts_with(at, "//")))
             return at;
     return NULL;
 }
@@ -63,10 +63,12 @@ kt_names kt_sketch_names(kt_sketch *sketch, const char *prefix, const char *prop
     if (!setting)
         return (kt_names){0};
     kt_names names = {.place = setting->place};
-    kt_sketch_tidy(sketch, setting);
+    bool is_first_reading = !setting->used;
+    if (is_first_reading)
+        kt_sketch_tidy(sketch, setting);
     for (char *pasted; (pasted = strstr(setting->value, "\xc2\xa0"));)
         memset(pasted, ' ', 2); /* a no-break space, from a web page */
-    if (strchr(setting->value, ','))
+    if (is_first_reading && strchr(setting->value, ','))
         kt_flow_find(sketch->flow, KT_FINDING_WARNING, setting->place,
                      "%s: a comma is part of a name; separate names with spaces",
                      KT_SHOW(setting->key));

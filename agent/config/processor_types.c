@@ -51,8 +51,7 @@ static const kt_prop balance_props[] = {
 static void check_builtin_selector(kt_review *review, kt_processor_conf *conf)
 {
     static const char *const builtins[] = {"round_robin", "random", NULL};
-    kt_config_entry entry = {.name = "", .value = conf->selector};
-    kt_span word = kt_prop_uncommented(&entry, NULL);
+    kt_span word = kt_span_of(conf->selector);
     const char *const *builtin = builtins;
     while (*builtin && !kt_span_is_nocase(word, *builtin))
         builtin++;
@@ -62,9 +61,6 @@ static void check_builtin_selector(kt_review *review, kt_processor_conf *conf)
                         KT_SHOW(conf->selector));
         return;
     }
-    if (word.len < strlen(conf->selector))
-        kt_review_warn(review, "processor.selector",
-                       "ignored the comment after the value; put it on its own line");
     memcpy(conf->selector, *builtin, word.len + 1);
     for (size_t i = 0; i < conf->selector_properties.count; i++) {
         kt_buffer name = {0};
@@ -78,7 +74,7 @@ static void check_builtin_selector(kt_review *review, kt_processor_conf *conf)
 
 static bool is_path(const char *selector)
 {
-    return memchr(selector, '/', strcspn(selector, " \t")) || kt_ends_with(selector, ".so");
+    return strchr(selector, '/') || kt_ends_with(selector, ".so");
 }
 
 static void check_balance(kt_review *review, void *parsed)

@@ -113,6 +113,20 @@ static void parse_fallback(kt_review *review, const kt_prop *prop)
         kt_review_fault(review, prop->name, "%s", err.message);
 }
 
+/* Text is taken whole, as a command or a secret may hold anything. The value is never shown. */
+static void warn_of_decoration(kt_review *review, const char *name, const char *value)
+{
+    if (strcmp(name, "command") == 0)
+        return;
+    if (strstr(value, " #") || strstr(value, "\t#") || strstr(value, " //"))
+        kt_review_warn(review, name,
+                       "what looks like a comment is part of the value; put it on its own line");
+    else if (value[1] && strchr("\"'", *value) && value[strlen(value) - 1] == *value)
+        kt_review_warn(review, name, "the quotes are part of the value; remove them");
+    else if (value[1] && kt_ends_with(value, ";"))
+        kt_review_warn(review, name, "the final ';' is part of the value; remove it");
+}
+
 static void parse_given(kt_review *review, const kt_prop *prop, const kt_setting *setting)
 {
     kt_part *part = review->part;
@@ -120,6 +134,8 @@ static void parse_given(kt_review *review, const kt_prop *prop, const kt_setting
     kt_logger logger = {take_warning, review, KT_LOG_WARNING};
     kt_error err;
     review->place = setting->place;
+    if (prop->type == KT_PROP_STRING)
+        warn_of_decoration(review, entry.name, entry.value);
     kt_status rc = kt_prop_parse(prop, &entry, &logger, part->conf, &err);
     if (rc == KT_ENOMEM) {
         review->sketch->flow->private_->out_of_memory = review->faulty = true;

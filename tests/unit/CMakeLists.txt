@@ -48,3 +48,4 @@ kt_add_unit_test(compaction THREADED SOURCES compaction_model.c USES kt_memory_f
 kt_add_unit_test(log_faults SOURCES log_history.c USES kt_memory_fs)
 kt_add_unit_test(log_damage SOURCES log_history.c USES kt_memory_fs)
 kt_add_unit_test(size_curve USES kt_size)
+kt_add_unit_test(flow USES kt_agent)
