@@ -192,6 +192,17 @@ static void check_processor(kt_sketch *sketch, kt_part *group)
     }
 }
 
+static void keep_sound_members(kt_part *group, bool also_unconfigured)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < group->link_count; i++) {
+        kt_part *member = group->links[i];
+        if (!member->dropped || (also_unconfigured && member->fails_in_configure))
+            group->links[kept++] = member;
+    }
+    group->link_count = kept;
+}
+
 static void settle(kt_sketch *sketch, kt_part *group, int depth)
 {
     kt_place list = kt_part_place(sketch, group, "sinks");
@@ -200,32 +211,25 @@ static void settle(kt_sketch *sketch, kt_part *group, int depth)
         drop_members(group);
         return;
     }
-    size_t kept = 0;
+    bool has_claimed = group->link_count > 0;
     for (size_t i = 0; i < group->link_count; i++) {
-        kt_part *member = group->links[i];
-        if (member->kind == KT_PART_GROUP)
-            settle(sketch, member, depth + 1);
-        /* Flume then fails to find the sink, and gives up. It does not drop the group. */
-        sketch->hopeless |= member->fails_in_configure;
-        if (!member->dropped || member->fails_in_configure)
-            group->links[kept++] = member;
+        if (group->links[i]->kind == KT_PART_GROUP)
+            settle(sketch, group->links[i], depth + 1);
+        /* Flume has formed the group by the time that such a sink fails, and then gives up. */
+        sketch->hopeless |= group->links[i]->fails_in_configure;
     }
-    group->link_count = kept;
-    if (kept) {
-        check_processor(sketch, group);
-    } else {
+    keep_sound_members(group, true);
+    if (!group->link_count)
         kt_flow_find(sketch->flow, KT_FINDING_WARNING, list,
-                     "No available sinks for sinkgroup: %s. Sinkgroup will be removed; give it "
-                     "sinks of its own, or remove it from %ssinkgroups",
-                     KT_SHOW(group->name), sketch->prefix);
-        group->dropped = true;
-    }
-    kept = 0;
-    for (size_t i = 0; i < group->link_count; i++)
-        if (!group->links[i]->dropped)
-            group->links[kept++] = group->links[i];
-    group->link_count = kept;
-    group->dropped |= !kept;
+                     "No available sinks for sinkgroup: %s. Sinkgroup will be removed; %s, or "
+                     "remove it from %ssinkgroups",
+                     KT_SHOW(group->name),
+                     has_claimed ? "put its members right" : "give it sinks of its own",
+                     sketch->prefix);
+    if (has_claimed)
+        check_processor(sketch, group);
+    keep_sound_members(group, false);
+    group->dropped |= !group->link_count;
     if (group->dropped)
         drop_members(group);
 }

@@ -101,7 +101,7 @@ static void slips_that_flume_survives_are_warnings(void **state)
     static const example examples[] = {
         {"", NULL, WHOLE},
         {"b.channels = x\nb.sinks.y.type = z\nshared = 1", NULL, WHOLE},
-        {"a.sinks = k1\tk2\xc2\xa0k3 k1", NULL, WHOLE},
+        {"a.sinks = k1\tk2\xc2\xa0k3 k1", "note case:1", WHOLE},
         {"a.channels = c;", "warning case:1 ignored the final ';'", WHOLE},
         {"a.sinks.k1.type = null ; # x", "write a.sinks.k1.type = null\n", WHOLE},
         {"a.sinks = k1 k2 k3 // all", "warning case:1 a.sinks: ignored the comment", WHOLE},
@@ -161,6 +161,8 @@ static void faults_refuse_the_start_unless_lenient(void **state)
         {"a.channels.c.transactionCapacity = 101", "fault case:1 channel c: ", NULL},
         {"a.sinks =\na.sources =\na.channels =\nb.channels = c", "--name one of: b\n", NULL},
         {"a.sinkgroups = g\na.sinkgroups.g.sinks = k1", "group g: it has no type", "r [c] k2 k3"},
+        {"a.sinkgroups = g\n" GROUP("g", "failovr", "k1") "a.sinks.k1.type =",
+         "fault case:3 group g: unknown type 'failovr'; did you mean failover?", "r [c] k2 k3"},
         {"a.sinkgroups = g\n" GROUP("g", "default", "k1 k2"), "takes one sink", "r [c] k3"},
         {"a.sinkgroups = g\n" GROUP("g", "load_balance", "k1"), "needs two sinks", "r [c] k2 k3"},
         {"a.sinkgroups = g\n" GROUP("g", "load_balance", "k1 k2")
