@@ -1,6 +1,6 @@
 /* The steps from files to a sketch, and from its sound parts to the flow. */
-#include "agent/config/sketch.h"
 #include "agent/config/processor_types.h"
+#include "agent/config/sketch.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/properties.h"
@@ -75,8 +75,8 @@ static void emit_part(kt_flow *flow, const kt_part *part)
     else if (part->kind == KT_PART_SOURCE)
         emit_source(flow, part);
     else if (part->kind == KT_PART_SINK)
-        flow->sinks[flow->sink_count++] =
-            (kt_flow_sink){flow_part(part), (const kt_sink_type *)part->type, part->links[0]->index};
+        flow->sinks[flow->sink_count++] = (kt_flow_sink){
+            flow_part(part), (const kt_sink_type *)part->type, part->links[0]->index};
     else
         emit_group(flow, part);
 }

@@ -95,7 +95,7 @@ typedef struct {
     const char *agent;
     const char *const *files; /* a later one overrides */
     size_t file_count;
-    const kt_span *texts; /* optional: the files' contents, so that none is opened */
+    const kt_span *texts;           /* optional: the files' contents, so that none is opened */
     const char *const *definitions; /* -D's name=value pairs, for ${sys:name} */
     size_t definition_count;
     bool lenient;

@@ -2,9 +2,9 @@
  * Sink groups. They claim their members in the order in which Flume visits them; then each is
  * settled, after the groups that it lists, and one that is dropped takes its members with it.
  */
-#include "agent/config/sketch.h"
 #include "agent/config/hash_order.h"
 #include "agent/config/processor_types.h"
+#include "agent/config/sketch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,8 @@ enum {
 
 static kt_hashed hashed(const kt_sketch *sketch, const char *name, void *item)
 {
-    return (kt_hashed){kt_name_hash(name, kt_setting_list_saved_as_utf8(&sketch->settings, name)), item};
+    return (kt_hashed){kt_name_hash(name, kt_setting_list_saved_as_utf8(&sketch->settings, name)),
+                       item};
 }
 
 static void sort_parts(kt_sketch *sketch, kt_part **parts, size_t count)

@@ -74,8 +74,9 @@ static void refuse_interceptors_and_selectors(kt_sketch *sketch, kt_part *source
         if (is_type)
             kt_sketch_tidy(sketch, setting);
         if (strcmp(name, "interceptors") == 0)
-            kt_part_find(sketch, source, KT_FINDING_FAULT, setting->place,
-                         "kt-agent has no interceptors yet; remove them, or keep this tier on Flume");
+            kt_part_find(
+                sketch, source, KT_FINDING_FAULT, setting->place,
+                "kt-agent has no interceptors yet; remove them, or keep this tier on Flume");
         else if ((is_type && !is_replicating(setting->value)) ||
                  strcmp(name, "selector.optional") == 0)
             kt_part_find(sketch, source, KT_FINDING_FAULT, setting->place,

@@ -85,8 +85,8 @@ static void check_balance(kt_review *review, void *parsed)
     if (!is_path(conf->selector))
         check_builtin_selector(review, conf);
     else if (access(conf->selector, R_OK) != 0)
-        kt_review_fault(review, "processor.selector", "cannot read %s: %s",
-                        KT_SHOW(conf->selector), strerror(errno));
+        kt_review_fault(review, "processor.selector", "cannot read %s: %s", KT_SHOW(conf->selector),
+                        strerror(errno));
 }
 
 static const kt_component_type plain = {

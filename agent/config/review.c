@@ -156,8 +156,9 @@ static void parse_row(kt_review *review, const kt_prop *prop)
     kt_sketch *sketch = review->sketch;
     kt_part *part = review->part;
     kt_setting *setting = find_given(sketch, part, prop->name);
-    kt_setting *old =
-        prop->old_name ? kt_setting_list_find(&sketch->settings, part->prefix, prop->old_name) : NULL;
+    kt_setting *old = prop->old_name
+                          ? kt_setting_list_find(&sketch->settings, part->prefix, prop->old_name)
+                          : NULL;
     if (old && old != setting) {
         old->used = true;
         kt_review_warn(review, prop->old_name, "ignored, as %s is set; remove it", prop->name);

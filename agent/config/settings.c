@@ -32,7 +32,7 @@ static void override(kt_setting_list *settings, kt_setting *old, kt_setting new)
     kt_flow *flow = settings->flow;
     const char *key = new.key;
     bool is_ours = kt_starts_with(key, flow->agent) && key[strlen(flow->agent)] == '.';
-    if (is_ours && old->place.file == new.place.file && strcmp(old->value, new.value) != 0 &&
+    if (is_ours && old->place.file == new.place.file &&strcmp(old->value, new.value) != 0 &&
         flow->finding_count < KT_CONFIG_MAX_PROPERTIES)
         kt_flow_find(flow, KT_FINDING_WARNING, old->place,
                      "%s is ignored here, as line %zu sets it again; remove one of the two",
@@ -68,7 +68,8 @@ static kt_status take_property(void *context, const kt_property *property, kt_er
     return KT_OK;
 }
 
-kt_status kt_setting_list_parse(kt_setting_list *settings, const char *file, kt_span text, kt_error *err)
+kt_status kt_setting_list_parse(kt_setting_list *settings, const char *file, kt_span text,
+                                kt_error *err)
 {
     reader r = {settings, file};
     kt_logger logger = {take_warning, &r, KT_LOG_WARNING};
@@ -93,7 +94,8 @@ const char *kt_setting_under(const kt_setting *setting, const char *prefix)
     return *setting->value && strncmp(setting->key, prefix, len) == 0 ? setting->key + len : NULL;
 }
 
-kt_setting *kt_setting_list_find(const kt_setting_list *settings, const char *prefix, const char *name)
+kt_setting *kt_setting_list_find(const kt_setting_list *settings, const char *prefix,
+                                 const char *name)
 {
     for (size_t i = 0; i < settings->count; i++) {
         const char *rest = kt_setting_under(&settings->items[i], prefix);

@@ -19,11 +19,13 @@ typedef struct {
 } kt_setting_list;
 
 /* `file` is one of the flow's. Its properties override those already there. */
-kt_status kt_setting_list_parse(kt_setting_list *settings, const char *file, kt_span text, kt_error *err);
+kt_status kt_setting_list_parse(kt_setting_list *settings, const char *file, kt_span text,
+                                kt_error *err);
 void kt_setting_list_free(kt_setting_list *settings);
 
 /* The setting whose key is `prefix` + `name`; NULL when absent. */
-kt_setting *kt_setting_list_find(const kt_setting_list *settings, const char *prefix, const char *name);
+kt_setting *kt_setting_list_find(const kt_setting_list *settings, const char *prefix,
+                                 const char *name);
 
 /* What follows `prefix` in the key; NULL if the key starts otherwise or the value is empty. */
 const char *kt_setting_under(const kt_setting *setting, const char *prefix);
@@ -33,4 +35,4 @@ bool kt_setting_list_saved_as_utf8(const kt_setting_list *settings, const char *
 
 /* Replaces ${...} in the values under `prefix`. */
 void kt_setting_list_substitute(kt_setting_list *settings, const char *prefix,
-                            const kt_flow_request *request);
+                                const kt_flow_request *request);

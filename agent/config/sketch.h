@@ -35,7 +35,7 @@ struct kt_part {
     const kt_component_type *type;
     void *conf;
     bool dropped;
-    bool named; /* a channel: by a source or sink, sound or not */
+    bool named;              /* a channel: by a source or sink, sound or not */
     bool fails_in_configure; /* has a type and a channel, but a fault in its properties */
     kt_part *group;          /* the one that has claimed it */
 

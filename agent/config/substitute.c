@@ -67,8 +67,9 @@ static bool put_date_field(const struct tm *t, char letter, int width, kt_buffer
 {
     static const char letters[] = "yMdDHhms";
     int year = width == 2 ? t->tm_year % 100 : t->tm_year + 1900;
-    int numbers[] = {year,       t->tm_mon + 1, t->tm_mday, t->tm_yday + 1,
-                     t->tm_hour, (t->tm_hour + 11) % 12 + 1, t->tm_min, t->tm_sec};
+    int numbers[] = {year,           t->tm_mon + 1, t->tm_mday,
+                     t->tm_yday + 1, t->tm_hour,    (t->tm_hour + 11) % 12 + 1,
+                     t->tm_min,      t->tm_sec};
     const char *numeric = strchr(letters, letter);
     char text[32];
     size_t len = 0;
@@ -221,7 +222,7 @@ static char *expanded(expansion e, size_t *budget)
 }
 
 void kt_setting_list_substitute(kt_setting_list *settings, const char *prefix,
-                            const kt_flow_request *request)
+                                const kt_flow_request *request)
 {
     const char *resolver = defined(request, "propertiesImplementation");
     expansion e = {.settings = settings, .request = request, .now = time(NULL)};

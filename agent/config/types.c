@@ -1,6 +1,6 @@
 /* From a part's `type` to its entry in the catalog. */
-#include "agent/config/sketch.h"
 #include "agent/config/processor_types.h"
+#include "agent/config/sketch.h"
 
 #include <string.h>
 
@@ -9,8 +9,9 @@ static const char *const *const only_in_flume[KT_PART_KINDS] = {
     [KT_PART_CHANNEL] = (const char *const[]){"jdbc", "spillablememory", NULL},
     [KT_PART_SOURCE] = (const char *const[]){"http", "syslogtcp", "syslogudp", "thrift", "jms",
                                              "multiport_syslogtcp", "netcatudp", NULL},
-    [KT_PART_SINK] = (const char *const[]){"hdfs", "hive", "hbase", "hbase2", "asynchbase", "http",
-                                           "irc", "thrift", "elasticsearch", "morphline_solr", NULL},
+    [KT_PART_SINK] =
+        (const char *const[]){"hdfs", "hive", "hbase", "hbase2", "asynchbase", "http", "irc",
+                              "thrift", "elasticsearch", "morphline_solr", NULL},
     [KT_PART_GROUP] = (const char *const[]){NULL},
 };
 

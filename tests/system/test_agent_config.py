@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.agent import check, conf_file, flow, roll_sink, rolled_lines
 from support.commands import run
 
@@ -28,7 +29,7 @@ def test_a_file_with_typos_runs_however_it_was_saved(agent, tmp_path, encoding):
     path.write_text(WITH_TYPOS.replace("café", str(folder)), encoding=encoding, newline="\r\n")
 
     running = agent(path, env={"EVENTS": "3"})
-    running.wait_until(lambda: rolled_lines(folder) == ["0", "1", "2"], "three events")
+    running.wait_until(lambda: rolled_lines(folder) == ["0", "1", "2"])
     warned = re.findall(r"typos\.conf:(\d+):", running.log)
     assert {"1", "2", "3", "4", "6", "7", "8"} <= set(warned)
     running.stop()
@@ -44,7 +45,7 @@ def test_faults_refuse_the_start_and_lenient_runs_the_rest(agent, tmp_path):
     assert "sink k2: there is no channel c9" in refused.err
 
     running = agent(conf, "--lenient")
-    running.wait_until(lambda: rolled_lines(tmp_path / "out") == ["0", "1"], "two events")
+    running.wait_until(lambda: rolled_lines(tmp_path / "out") == ["0", "1"])
     running.stop()
 
 

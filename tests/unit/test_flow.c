@@ -120,20 +120,20 @@ static void slips_that_flume_survives_are_warnings(void **state)
         {"a.sources.r.selector.type = Replicating", NULL, WHOLE},
         {"a.sinkgroups = g\n" GROUP("g", "failover", "k3 k2 k1"), NULL,
          "r [c] g(k1=-1 k2=-2 k3=-3)"},
-        {"a.sinkgroups = g\n" GROUP("g", "failover", "k1 k2 k9")
-         "a.sinkgroups.g.processor.priority.k1 = high\n"
-         "a.sinkgroups.g.processor.priority.k2 = 7 # main",
+        {"a.sinkgroups = g\n" GROUP("g", "failover",
+                                    "k1 k2 k9") "a.sinkgroups.g.processor.priority.k1 = high\n"
+                                                "a.sinkgroups.g.processor.priority.k2 = 7 # main",
          "warning case:4 group g: the priority of k1", "r [c] g(k1=-1 k2=7) k3"},
         {"a.sinkgroups = g2 g10\n" GROUP("g2", "failover", "k1 k2")
-         GROUP("g10", "load_balance", "k1 k3"),
+             GROUP("g10", "load_balance", "k1 k3"),
          "warning case:2 group g2: sink k1 goes to group g10, which Flume visits first: "
          "g10 has {k1 k3} and g2 is left with {k2}",
          "r [c] g2(k2=-1) g10(k1 k3)"},
         {"a.sinkgroups = primary backup\n" GROUP("primary", "failover", "k1")
-         GROUP("backup", "default", "k1"),
+             GROUP("backup", "default", "k1"),
          "warning case:2 No available sinks for sinkgroup: primary", "r [c] backup(k1) k2 k3"},
         {"a.sinkgroups = x y\n" GROUP("x", "load_balance", "y k3") GROUP("y", "failover", "k1 k2"),
-         NULL, "r [c] x(y(k1=-1 k2=-2) k3)"},
+         NULL, "r [c] x(k3 y(k1=-1 k2=-2))"},
     };
     for (const example *e = examples; e < examples + KT_COUNT(examples); e++) {
         kt_flow *flow = load(e->text);
@@ -156,7 +156,8 @@ static void faults_refuse_the_start_unless_lenient(void **state)
         {"a.sources.r.interceptors = i", "fault case:1 source r: ", "[c] k1 k2 k3"},
         {"a.sources.r.selector.type = multiplexing", "fault case:1 source r: ", "[c] k1 k2 k3"},
         {"a.sinks.k1.type = hive", "fault case:1 sink k1: kt-agent has no type", "r [c] k2 k3"},
-        {"a.channels = d c\na.channels.d.type = memory", "fault case:2 channel d: no source", WHOLE},
+        {"a.channels = d c\na.channels.d.type = memory", "fault case:2 channel d: no source",
+         WHOLE},
         {"a.sinks.k1.type = loger", "unknown type 'loger'; did you mean logger?", NULL},
         {"a.channels.c.transactionCapacity = 101", "fault case:1 channel c: ", NULL},
         {"a.sinks =\na.sources =\na.channels =\nb.channels = c", "--name one of: b\n", NULL},
@@ -165,8 +166,8 @@ static void faults_refuse_the_start_unless_lenient(void **state)
          "fault case:3 group g: unknown type 'failovr'; did you mean failover?", "r [c] k2 k3"},
         {"a.sinkgroups = g\n" GROUP("g", "default", "k1 k2"), "takes one sink", "r [c] k3"},
         {"a.sinkgroups = g\n" GROUP("g", "load_balance", "k1"), "needs two sinks", "r [c] k2 k3"},
-        {"a.sinkgroups = g\n" GROUP("g", "load_balance", "k1 k2")
-         "a.sinkgroups.g.processor.selector = com.example.Mine",
+        {"a.sinkgroups = g\n" GROUP("g", "load_balance",
+                                    "k1 k2") "a.sinkgroups.g.processor.selector = com.example.Mine",
          "fault case:4 group g: processor.selector", "r [c] k3"},
         {"a.sinkgroups = g\n" GROUP("g", "failover", "k1 k2") "a.sinks.k1.channel =",
          "sink k1: it has no channel", "r [c] g(k2=-1) k3"},
@@ -217,7 +218,7 @@ static void a_boolean_is_true_only_for_true(void **state)
 
 /* A selector's own properties show a value as it was read. */
 static void expect_read_as(const char *written, const char *definition, const char *expected,
-                         const char *finding)
+                           const char *finding)
 {
     kt_buffer text = {0};
     kt_buffer_printf(&text,
@@ -247,8 +248,8 @@ static void references_are_replaced_or_stay_literal(void **state)
     expect_read_as("${env:KT_UNSET}", NULL, "${env:KT_UNSET}", "warning case:1");
     expect_read_as("${KT_V1}", NULL, "${KT_V1}", "is written ${env:NAME}");
     expect_read_as("${KT_V1}",
-                 "propertiesImplementation=org.apache.flume.node.EnvVarResolverProperties",
-                 "x${one}", NULL);
+                   "propertiesImplementation=org.apache.flume.node.EnvVarResolverProperties",
+                   "x${one}", NULL);
     expect_read_as("${loop}", NULL, "${loop}", "fault case:1");
 }
 
