@@ -57,4 +57,12 @@ kt_add_component(agent
     sources/spooldir.c
     sinks/file_roll.c
     sinks/serializer.c
+    sources/taildir.c
+    sources/taildir/copies.c
+    sources/taildir/files.c
+    sources/taildir/folders.c
+    sources/taildir/mark.c
+    sources/taildir/positions.c
+    sources/taildir/reader.c
+    sources/taildir/tally.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)

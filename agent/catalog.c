@@ -5,6 +5,7 @@ extern const kt_source_type kt_source_netcat;
 extern const kt_source_type kt_source_avro;
 extern const kt_source_type kt_source_seq;
 extern const kt_source_type kt_source_spooldir;
+extern const kt_source_type kt_source_taildir;
 
 const kt_source_type *const kt_source_types[] = {
     &kt_source_exec,
@@ -12,6 +13,7 @@ const kt_source_type *const kt_source_types[] = {
     &kt_source_avro,
     &kt_source_seq,
     &kt_source_spooldir,
+    &kt_source_taildir,
     NULL,
 };
 

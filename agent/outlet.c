@@ -55,7 +55,7 @@ static bool put_everywhere(kt_outlet *outlet, kt_slice slice)
 }
 
 /* Each put into a durable channel costs a sync, so there the pieces are as large as allowed. */
-static size_t piece_size(const kt_outlet *outlet, size_t batch_size)
+size_t kt_outlet_piece_size(const kt_outlet *outlet, size_t batch_size)
 {
     size_t size = batch_size;
     for (size_t i = 0; i < outlet->channel_count; i++) {
@@ -73,7 +73,7 @@ static size_t piece_size(const kt_outlet *outlet, size_t batch_size)
 bool kt_outlet_send(kt_outlet *outlet, kt_chunk *chunk, size_t batch_size)
 {
     size_t count = kt_chunk_count(chunk);
-    size_t piece = piece_size(outlet, batch_size);
+    size_t piece = kt_outlet_piece_size(outlet, batch_size);
     kt_count(outlet->source->counters, KT_EVENT_RECEIVED, (int64_t)count);
     for (size_t first = 0; first < count; first += piece) {
         size_t left = count - first;

@@ -15,6 +15,9 @@ typedef struct kt_outlet kt_outlet;
  */
 bool kt_outlet_send(kt_outlet *outlet, kt_chunk *chunk, size_t batch_size);
 
+/* The size of those pieces. */
+size_t kt_outlet_piece_size(const kt_outlet *outlet, size_t batch_size);
+
 /*
  * For a peer that awaits the answer and can send again: puts the chunk whole, waiting up to
  * keep-alive for room. Takes over the caller's hold.
