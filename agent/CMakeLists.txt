@@ -65,4 +65,10 @@ kt_add_component(agent
     sources/taildir/positions.c
     sources/taildir/reader.c
     sources/taildir/tally.c
+    escapes.c
+    sinks/dead_letters.c
+    sinks/kafka.c
+    sinks/kafka_flight.c
+    sinks/kafka_pipeline.c
+    sinks/kafka_record.c
   USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)

@@ -30,8 +30,10 @@ extern const kt_sink_type kt_sink_avro;
 extern const kt_sink_type kt_sink_logger;
 extern const kt_sink_type kt_sink_null;
 extern const kt_sink_type kt_sink_file_roll;
+extern const kt_sink_type kt_sink_kafka;
 
 const kt_sink_type *const kt_sink_types[] = {
+    &kt_sink_kafka,
     &kt_sink_file_roll,
     &kt_sink_avro,
     &kt_sink_logger,

@@ -1,11 +1,42 @@
 #include "agent/sinks/serializer.h"
 
-const char *const kt_serializer_names[] = {"TEXT", "HEADER_AND_TEXT", NULL};
+#include "agent/avro/datum.h"
+
+#include <sys/random.h>
+
+const char *const kt_serializer_names[] = {"TEXT", "HEADER_AND_TEXT", "AVRO_EVENT", NULL};
+
+static const char avro_schema[] =
+    "{\"type\":\"record\",\"name\":\"Event\",\"fields\":["
+    "{\"name\":\"headers\",\"type\":{\"type\":\"map\",\"values\":\"string\"}},"
+    "{\"name\":\"body\",\"type\":\"bytes\"}]}";
 
 void kt_serializer_start(kt_serializer *serializer, kt_buffer *out)
 {
-    (void)serializer;
-    (void)out;
+    if (serializer->format != KT_SERIALIZER_AVRO_EVENT)
+        return;
+    /* Any marker makes a valid file; a random one only helps readers that seek. */
+    if (getrandom(serializer->marker, sizeof serializer->marker, GRND_NONBLOCK) < 0)
+        serializer->marker[0]++;
+    kt_buffer_puts(out, "Obj\1");
+    kt_avro_put_long(out, 1); /* the metadata, as a map of one entry */
+    kt_avro_put_bytes(out, kt_span_of("avro.schema"));
+    kt_avro_put_bytes(out, kt_span_of(avro_schema));
+    kt_avro_put_long(out, 0);
+    kt_buffer_append(out, serializer->marker, sizeof serializer->marker);
+}
+
+static void add_avro_block(const kt_serializer *serializer, const kt_event *events, size_t count,
+                           kt_buffer *out)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += kt_avro_event_size(&events[i]);
+    kt_avro_put_long(out, (int64_t)count);
+    kt_avro_put_long(out, (int64_t)size);
+    for (size_t i = 0; i < count; i++)
+        kt_avro_put_event(out, &events[i]);
+    kt_buffer_append(out, serializer->marker, sizeof serializer->marker);
 }
 
 static void add_headers(const kt_event *event, kt_buffer *out)
@@ -25,6 +56,10 @@ static void add_headers(const kt_event *event, kt_buffer *out)
 void kt_serializer_add(const kt_serializer *serializer, const kt_event *events, size_t count,
                        kt_buffer *out)
 {
+    if (serializer->format == KT_SERIALIZER_AVRO_EVENT) {
+        add_avro_block(serializer, events, count, out);
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         if (serializer->format == KT_SERIALIZER_HEADER_AND_TEXT)
             add_headers(&events[i], out);

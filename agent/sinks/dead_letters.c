@@ -1,0 +1,217 @@
+#include "agent/sinks/dead_letters.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "storage/fs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    DUMP_VERSION = 1, /* see docs/dump.md */
+    QUIET_MS = 10000,
+};
+
+static json_t *base64(kt_bytes bytes)
+{
+    unsigned char *text = bytes.len <= INT32_MAX / 2 ? malloc((bytes.len + 2) / 3 * 4 + 1) : NULL;
+    if (!text)
+        return NULL;
+    EVP_EncodeBlock(text, bytes.data, (int)bytes.len);
+    json_t *string = json_string_nocheck((const char *)text);
+    free(text);
+    return string;
+}
+
+static bool is_text(kt_bytes bytes)
+{
+    const unsigned char *at = bytes.data;
+    for (size_t i = 0; i < bytes.len; i++)
+        if ((at[i] < ' ' && at[i] != '\t' && at[i] != '\n' && at[i] != '\r') || at[i] == 0x7f)
+            return false;
+    return kt_utf8_valid(bytes.data, bytes.len);
+}
+
+/* These return false when out of memory. */
+static bool set_bytes(json_t *object, const char *name, kt_bytes bytes)
+{
+    if (!bytes.data)
+        return json_object_set_new(object, name, json_null()) == 0;
+    if (is_text(bytes))
+        return json_object_set_new(object, name, json_stringn_nocheck(bytes.data, bytes.len)) == 0;
+    char encoded_name[32];
+    (void)snprintf(encoded_name, sizeof encoded_name, "%s_base64", name);
+    return json_object_set_new(object, encoded_name, base64(bytes)) == 0;
+}
+
+static bool add_header(json_t *headers, kt_header header)
+{
+    json_t *object = json_object();
+    return json_array_append_new(headers, object) == 0 &&
+           set_bytes(object, "name", kt_text(header.name)) &&
+           set_bytes(object, "value", header.value);
+}
+
+static bool fill_letter(json_t *letter, const kt_record *record, const char *reason)
+{
+    json_t *headers = json_object_get(letter, "headers");
+    bool ok = add_header(headers, (kt_header){"kt.rejected", kt_text(reason)});
+    for (size_t i = 0; ok && i < record->header_count; i++)
+        ok = add_header(headers, record->headers[i]);
+    if (ok && record->timestamp_ms > 0)
+        ok = json_object_set_new(letter, "timestamp", json_integer(record->timestamp_ms)) == 0;
+    return ok && set_bytes(letter, "key", record->key) && set_bytes(letter, "value", record->value);
+}
+
+static int append_json(const char *text, size_t len, void *buffer)
+{
+    kt_buffer_append(buffer, text, len);
+    return 0;
+}
+
+void kt_letter_bundle_add(kt_letter_bundle *bundle, const kt_record *record, const char *reason)
+{
+    json_t *letter = json_pack("{s:i, s:s, s:[]}", "version", DUMP_VERSION, "topic",
+                               KT_SHOW(record->topic), "headers");
+    if (!letter || !fill_letter(letter, record, reason) ||
+        json_dump_callback(letter, append_json, &bundle->lines, JSON_COMPACT | JSON_ENSURE_ASCII))
+        bundle->lines.failed = true;
+    json_decref(letter);
+    kt_buffer_putc(&bundle->lines, '\n');
+    bundle->count++;
+    (void)snprintf(bundle->last_reason, sizeof bundle->last_reason, "%s", KT_SHOW(reason));
+}
+
+void kt_letter_bundle_clear(kt_letter_bundle *bundle)
+{
+    kt_buffer_free(&bundle->lines);
+    bundle->count = 0;
+}
+
+static kt_status make_parent(const char *path, kt_error *err)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || slash == path)
+        return KT_OK;
+    char *folder = kt_span_dup((kt_span){path, (size_t)(slash - path)});
+    kt_status rc = folder ? kt_fs_make_dirs(kt_fs_system(), folder, err) : kt_fail_nomem(err);
+    free(folder);
+    return rc;
+}
+
+/* Locked, as sinks may share a file. The caller closes `fd` unless it is negative. */
+static kt_status open_file(const char *path, int *fd, int64_t *size, kt_error *err)
+{
+    kt_status rc = make_parent(path, err);
+    if (rc != KT_OK)
+        return rc;
+    struct stat status;
+    *fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (*fd < 0 || flock(*fd, LOCK_EX) < 0 || fstat(*fd, &status) < 0)
+        return kt_fail_errno(err, errno, "cannot open the dead-letter file %s", path);
+    *size = status.st_size;
+    return KT_OK;
+}
+
+/* A crash may have torn the last line; the next letter must not be joined to it. */
+static int end_last_line(int fd, int64_t *size)
+{
+    char last = '\n';
+    int rc = *size ? kt_fs_read_all(kt_fs_system(), fd, &last, 1, *size - 1) : 0;
+    return rc < 0 || last == '\n' ? rc : kt_fs_write_all(kt_fs_system(), fd, "\n", 1, (*size)++);
+}
+
+/* Writes the lines that fit, counting them in `kept`. Returns a negative errno on failure. */
+static int write_lines(kt_dead_letters *letters, int fd, int64_t size, const kt_buffer *lines,
+                       int64_t *kept)
+{
+    kt_fs *fs = kt_fs_system();
+    int rc = end_last_line(fd, &size);
+    for (size_t at = 0, len; rc == 0 && at < lines->len; at += len) {
+        const char *line = lines->data + at;
+        len = (size_t)((const char *)memchr(line, '\n', lines->len - at) - line) + 1;
+        if (letters->when_full == KT_LETTERS_DISCARD && (int64_t)len > letters->max_bytes - size)
+            continue;
+        rc = kt_fs_write_all(fs, fd, line, len, size);
+        size += (int64_t)len;
+        ++*kept;
+    }
+    letters->in_doubt = letters->when_full == KT_LETTERS_STOP && size >= letters->max_bytes;
+    if (rc == 0 && *kept > 0)
+        rc = fs->sync(fs, fd);
+    return rc == 0 && *kept > 0 ? kt_fs_sync_parent(fs, letters->path) : rc;
+}
+
+kt_status kt_dead_letters_store(kt_dead_letters *letters, const kt_letter_bundle *bundle,
+                                kt_error *err)
+{
+    if (bundle->count == 0)
+        return KT_OK;
+    if (bundle->lines.failed)
+        return kt_fail_nomem(err);
+    int fd = -1;
+    int64_t size = 0, kept = 0;
+    kt_status rc = open_file(letters->path, &fd, &size, err);
+    int failure = rc == KT_OK ? write_lines(letters, fd, size, &bundle->lines, &kept) : 0;
+    if (failure < 0) {
+        (void)kt_fs_system()->truncate(kt_fs_system(), fd, size);
+        rc = kt_fail_errno(err, -failure, "cannot write the dead-letter file %s", letters->path);
+    }
+    if (fd >= 0)
+        (void)close(fd);
+    if (rc != KT_OK) {
+        letters->in_doubt = true;
+        return rc;
+    }
+    letters->kept += kept;
+    letters->discarded += (int64_t)bundle->count - kept;
+    memcpy(letters->last_reason, bundle->last_reason, sizeof letters->last_reason);
+    kt_count(letters->sink->counters, KT_DEAD_LETTER, (int64_t)bundle->count);
+    kt_dead_letters_report(letters, false);
+    return KT_OK;
+}
+
+kt_status kt_dead_letters_ready(kt_dead_letters *letters, kt_error *err)
+{
+    if (!letters->in_doubt)
+        return KT_OK;
+    int fd = -1;
+    int64_t size = 0;
+    kt_status rc = open_file(letters->path, &fd, &size, err);
+    if (fd >= 0)
+        (void)close(fd);
+    if (rc == KT_OK && letters->when_full == KT_LETTERS_STOP && size >= letters->max_bytes)
+        rc = kt_fail(err, KT_EFULL,
+                     "the dead-letter file %s has reached kt.deadLetter.maxBytes; move it away",
+                     letters->path);
+    letters->in_doubt = rc != KT_OK;
+    return rc;
+}
+
+int64_t kt_dead_letters_report(kt_dead_letters *letters, bool last)
+{
+    int64_t total = letters->kept + letters->discarded;
+    if (total == letters->told)
+        return KT_NEVER;
+    if (!last && kt_now_ms() < letters->quiet_until)
+        return letters->quiet_until;
+    letters->told = total;
+    letters->quiet_until = kt_deadline(QUIET_MS);
+    const kt_logger *logger = &letters->sink->logger;
+    kt_log(logger, KT_LOG_WARNING, "rejected events so far: %" PRId64 ", of which %s has %" PRId64
+           "; the latest: %s", total, letters->path, letters->kept, letters->last_reason);
+    if (letters->discarded > 0)
+        kt_log(logger, KT_LOG_ERROR,
+               "rejected events discarded so far: %" PRId64 ", as %s has no room within "
+               "kt.deadLetter.maxBytes (%" PRId64 "); move it away",
+               letters->discarded, letters->path, letters->max_bytes);
+    return KT_NEVER;
+}

@@ -1,0 +1,47 @@
+/* Records that Kafka will never take, kept in a capped file that kt-produce --json can replay. */
+#pragma once
+
+#include "agent/component.h"
+
+#include <kt/record.h>
+
+/* The letters of one take, held back until its commit so that a rollback leaves none behind. */
+typedef struct {
+    kt_buffer lines;
+    size_t count;
+    char last_reason[256];
+} kt_letter_bundle;
+
+void kt_letter_bundle_add(kt_letter_bundle *bundle, const kt_record *record, const char *reason);
+void kt_letter_bundle_clear(kt_letter_bundle *bundle);
+
+typedef enum {
+    KT_LETTERS_DISCARD, /* beyond the cap, letters are only counted */
+    KT_LETTERS_STOP,    /* letters are always kept, and the sink takes nothing at the cap */
+} kt_letters_when_full;
+
+/* Set the first four, and zero the rest. The file is open only during a call, so it may be moved. */
+typedef struct {
+    const kt_component *sink;
+    const char *path;
+    int64_t max_bytes;
+    kt_letters_when_full when_full;
+
+    bool in_doubt; /* the next letter might not be stored */
+    int64_t kept;
+    int64_t discarded;
+    int64_t told; /* of those two, how many the log has reported */
+    int64_t quiet_until;
+    char last_reason[256];
+} kt_dead_letters;
+
+/* Appends, syncs and counts. On failure the file is as it was. */
+kt_status kt_dead_letters_store(kt_dead_letters *letters, const kt_letter_bundle *bundle,
+                                kt_error *err);
+
+/* Fails while events should stay in the channel, as retrying would duplicate their neighbours. */
+kt_status kt_dead_letters_ready(kt_dead_letters *letters, kt_error *err);
+
+/* Logs the totals if they have grown: at once if `last`, else at most every few seconds. Returns
+ * when to call again. */
+int64_t kt_dead_letters_report(kt_dead_letters *letters, bool last);
