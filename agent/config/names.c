@@ -68,9 +68,9 @@ kt_names kt_sketch_names(kt_sketch *sketch, const char *prefix, const char *prop
         kt_sketch_tidy(sketch, setting);
     for (char *pasted; (pasted = strstr(setting->value, "\xc2\xa0"));)
         memset(pasted, ' ', 2); /* a no-break space, from a web page */
-    if (is_first_reading && strchr(setting->value, ','))
+    if (is_first_reading && strpbrk(setting->value, ",\"'"))
         kt_flow_find(sketch->flow, KT_FINDING_WARNING, setting->place,
-                     "%s: a comma is part of a name; separate names with spaces",
+                     "%s: commas and quotes are part of a name; put only spaces between names",
                      KT_SHOW(setting->key));
     for (const char *at = setting->value; *at; at += strspn(at, BLANKS)) {
         if (names.count == KT_MOST_NAMES) {

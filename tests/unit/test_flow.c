@@ -158,6 +158,7 @@ static void faults_refuse_the_start_unless_lenient(void **state)
         {"a.sinks.k1.type = hive", "fault case:1 sink k1: kt-agent has no type", "r [c] k2 k3"},
         {"a.channels = d c\na.channels.d.type = memory", "fault case:2 channel d: no source",
          WHOLE},
+        {"a.channels = \"c\"", "warning case:1 a.channels: commas and quotes", NULL},
         {"a.sinks.k1.type = loger", "unknown type 'loger'; did you mean logger?", NULL},
         {"a.channels.c.transactionCapacity = 101", "fault case:1 channel c: ", NULL},
         {"a.sinks =\na.sources =\na.channels =\nb.channels = c", "--name one of: b\n", NULL},
