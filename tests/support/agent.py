@@ -15,7 +15,9 @@ def flow(*, sources, sinks, channels=None, groups=None, name="a1"):
     The default channel is c1, in memory. A source feeds every channel, and a sink takes from the
     first, unless its properties say otherwise.
     """
-    channels = channels or {"c1": {"type": "memory", "capacity": 10000, "transactionCapacity": 1000}}
+    channels = channels or {
+        "c1": {"type": "memory", "capacity": 10000, "transactionCapacity": 1000}
+    }
     kinds = {
         "sources": (sources, {"channels": " ".join(channels)}),
         "channels": (channels, {}),

@@ -83,7 +83,9 @@ def test_a_failed_command_is_reported_and_fails_the_exit(agent, exec_flow, comma
 
 def test_restart_runs_it_again_and_leaks_no_descriptor(agent, exec_flow, out):
     command = "printf $(ls /proc/$PPID/fd | wc -l); echo oops >&2; exit 1"
-    running = agent(exec_flow(command, shell=SHELL, restart=True, restartThrottle=1, logStdErr=True))
+    running = agent(
+        exec_flow(command, shell=SHELL, restart=True, restartThrottle=1, logStdErr=True)
+    )
     running.wait_until(lambda: len(rolled_lines(out)) >= 20)
     assert "source r1: stderr: oops" in running.stop().err
     counts = [int(line) for line in rolled_lines(out)]

@@ -52,7 +52,12 @@ def test_each_line_is_answered_and_keeps_its_cr(listening, port):
 def test_half_lines_of_two_peers_stay_apart(listening, connect):
     running = listening()
     first, second = connect(), connect()
-    for peer, text in [(first, b"1\nfi"), (second, b"2\nsec"), (first, b"rst\n"), (second, b"ond\n")]:
+    for peer, text in [
+        (first, b"1\nfi"),
+        (second, b"2\nsec"),
+        (first, b"rst\n"),
+        (second, b"ond\n"),
+    ]:
         peer.sendall(text)
         assert peer.recv(3) == b"OK\n"
     assert running.delivered() == ["1", "2", "first", "second"]

@@ -151,7 +151,8 @@ def test_the_logger_sink_has_flumes_layout(agent):
     assert running.stop().lines == [
         "Event: { headers:{} body: 68 69 1B" + " " * 40 + "hi. }",
         "Event: { headers:{} body: }",
-        "Event: { headers:{} body: 61 62 63 64 65 66 67 68 69 6A 6B 6C 6D 6E 6F 70 abcdefghijklmnop",
+        "Event: { headers:{} body: 61 62 63 64 65 66 67 68 69 6A 6B 6C 6D 6E 6F 70 "
+        "abcdefghijklmnop",
         "00000010 71 72" + " " * 43 + "qr }",
     ]
 
@@ -171,7 +172,9 @@ def test_an_idle_agent_does_not_wake(agent):
     history = []
 
     def has_been_still():
-        statuses = "".join(p.read_text() for p in Path(f"/proc/{running.pid}/task").glob("*/status"))
+        statuses = "".join(
+            p.read_text() for p in Path(f"/proc/{running.pid}/task").glob("*/status")
+        )
         history.append((time.monotonic(), re.findall(r"ctxt_switches:.*", statuses)))
         now, latest = history[-1]
         return any(seen == latest and now - then > 2 for then, seen in history)

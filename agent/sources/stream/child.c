@@ -27,7 +27,8 @@ static int redirect(posix_spawn_file_actions_t *actions, const int streams[STAND
     return failure ? failure : posix_spawn_file_actions_addclosefrom_np(actions, STANDARD_STREAMS);
 }
 
-/* Group 0 is a new one. The agent's blocked and ignored signals are not passed on. 0 or an errno. */
+/* Group 0 is a new one. The agent's blocked and ignored signals are not passed on. 0 or an errno.
+ */
 static int spawn(char *const *argv, const int streams[STANDARD_STREAMS], pid_t group, pid_t *pid)
 {
     sigset_t none, all;

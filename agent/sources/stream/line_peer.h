@@ -1,4 +1,5 @@
-/* One connection to a netcat source: lines in, and an answer out for each. The loop's thread only. */
+/* One connection to a netcat source: lines in, and an answer out for each. The loop's thread only.
+ */
 #pragma once
 
 #include "agent/sources/source.h"
@@ -22,8 +23,8 @@ typedef struct {
     char input[64 << 10];
 } kt_line_service;
 
-/* A kt_accept_fn for a kt_line_service. */
-void kt_line_peer_accept(void *service, int fd, const kt_endpoint *from);
+/* A kt_accept_fn whose context is a kt_line_service. */
+void kt_line_peer_accept(void *context, int fd, const kt_endpoint *from);
 
 /* Takes and answers the lines that have already arrived, then closes every connection. */
 void kt_line_peers_finish(kt_line_service *service);
