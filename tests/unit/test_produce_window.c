@@ -51,7 +51,7 @@ static kt_block *admit(fixture *test, int64_t first, const char *lines, size_t c
 {
     kt_block *block = kt_block_new(strlen(lines));
     assert_non_null(block);
-    block->first = (kt_position){"input", first};
+    block->first = (kt_line_place){"input", first};
     for (uint32_t i = 0; lines[i]; i++) {
         kt_line_fate fate = lines[i] == '!' ? KT_LINE_REFUSED : KT_LINE_FAILED;
         if (lines[i] >= 'A' && lines[i] <= 'Z')

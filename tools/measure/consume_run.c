@@ -20,8 +20,8 @@ typedef struct {
     kt_consumer *consumer;
     int64_t fetching_since_ns;
     bool is_steady;
-    kt_flow warm_up;  /* the total when it became steady */
-    kt_flow reported; /* the total at the last interval */
+    kt_traffic warm_up;  /* the total when it became steady */
+    kt_traffic reported; /* the total at the last interval */
     int64_t cpu_before_ns;
 } consuming;
 
@@ -39,7 +39,7 @@ static void become_steady(consuming *run)
 
 static void count(consuming *run, kt_consumed_batch batch)
 {
-    kt_flow *total = &run->result->total;
+    kt_traffic *total = &run->result->total;
     for (size_t i = 0; i < batch.count; i++)
         total->bytes += (int64_t)(batch.records[i].key.len + batch.records[i].value.len);
     total->records += (int64_t)batch.count;
@@ -49,16 +49,16 @@ static void count(consuming *run, kt_consumed_batch batch)
         become_steady(run);
 }
 
-static kt_flow total_by_now(const consuming *run)
+static kt_traffic total_by_now(const consuming *run)
 {
-    kt_flow total = run->result->total;
+    kt_traffic total = run->result->total;
     total.ns = elapsed_ns(run);
     return total;
 }
 
-static void report_interval(consuming *run, kt_flow total)
+static void report_interval(consuming *run, kt_traffic total)
 {
-    run->plan->on_interval(run->plan->context, total, kt_flow_since(total, run->reported));
+    run->plan->on_interval(run->plan->context, total, kt_traffic_since(total, run->reported));
     run->reported = total;
 }
 
@@ -128,7 +128,7 @@ static kt_status fetch(consuming *run, kt_error *err)
     if (plan->on_interval && result->total.records > run->reported.records)
         report_interval(run, result->total);
     if (run->is_steady) {
-        result->steady = kt_flow_since(result->total, run->warm_up);
+        result->steady = kt_traffic_since(result->total, run->warm_up);
         result->cpu_ns = kt_process_cpu_ns() - run->cpu_before_ns;
     }
     return rc;

@@ -14,7 +14,7 @@ typedef struct {
     kt_extent warm_up;       /* counted from the first fetch, and rounded up to a whole poll */
     int64_t idle_timeout_ms; /* KT_ETIMEOUT after so long without a record; 0 selects 10 s */
     /* Optional. Called between polls and at the end, with the running total and its latest part. */
-    void (*on_interval)(void *context, kt_flow total, kt_flow interval);
+    void (*on_interval)(void *context, kt_traffic total, kt_traffic interval);
     int64_t interval_ms;
     void *context;
 } kt_consume_plan;
@@ -22,8 +22,8 @@ typedef struct {
 typedef struct {
     int64_t started_epoch_ms;
     int64_t join_ns;    /* spent waiting for a group's assignment, and left out of the flows */
-    kt_flow total;      /* from the first fetch to the last record */
-    kt_flow steady;     /* without the warm-up; empty if the records ran out first */
+    kt_traffic total;   /* from the first fetch to the last record */
+    kt_traffic steady;  /* without the warm-up; empty if the records ran out first */
     int64_t cpu_ns;     /* used by this whole process during the steady part */
     int32_t partitions; /* of the topic */
     bool interrupted;

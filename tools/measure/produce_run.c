@@ -24,7 +24,7 @@ typedef struct {
     const kt_produce_plan *plan;
     kt_producer *producer;
     kt_produce_tally tally;
-    kt_flow sent; /* the sender's */
+    kt_traffic sent; /* the sender's */
     int64_t started_ns;
 
     pthread_mutex_t lock;

@@ -8,7 +8,7 @@
 #include "tools/measure/run.h"
 
 typedef struct {
-    kt_flow flow; /* from the first send to the last acknowledgement */
+    kt_traffic flow; /* from the first send to the last acknowledgement */
     kt_latencies latency;
 } kt_produced;
 

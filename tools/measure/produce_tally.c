@@ -37,7 +37,7 @@ static void extend(kt_stretch *stretch, const kt_stretch *by)
 
 static void restart(kt_stretch *stretch, int64_t now_ns)
 {
-    stretch->flow = (kt_flow){0};
+    stretch->flow = (kt_traffic){0};
     stretch->started_ns = now_ns;
     kt_histogram_clear(stretch->latencies);
 }

@@ -9,7 +9,7 @@
 #include "tools/measure/produce_run.h"
 
 typedef struct {
-    kt_flow flow;
+    kt_traffic flow;
     int64_t started_ns;
     kt_histogram *latencies;
 } kt_stretch;

@@ -23,34 +23,34 @@ typedef struct {
     int64_t records;
     int64_t bytes;
     int64_t ns;
-} kt_flow;
+} kt_traffic;
 
 static inline bool kt_extent_is_set(kt_extent extent)
 {
     return extent.records > 0 || extent.bytes > 0 || extent.ms > 0;
 }
 
-static inline bool kt_extent_reached(kt_extent extent, kt_flow flow)
+static inline bool kt_extent_reached(kt_extent extent, kt_traffic flow)
 {
     return (extent.records > 0 && flow.records >= extent.records) ||
            (extent.bytes > 0 && flow.bytes >= extent.bytes) ||
            (extent.ms > 0 && flow.ns / KT_NS_PER_MS >= extent.ms);
 }
 
-static inline double kt_flow_records_per_s(kt_flow flow)
+static inline double kt_traffic_records_per_s(kt_traffic flow)
 {
     return flow.ns > 0 ? (double)flow.records * 1e9 / (double)flow.ns : 0;
 }
 
-static inline double kt_flow_bytes_per_s(kt_flow flow)
+static inline double kt_traffic_bytes_per_s(kt_traffic flow)
 {
     return flow.ns > 0 ? (double)flow.bytes * 1e9 / (double)flow.ns : 0;
 }
 
 /* What happened between two readings of a running total. */
-static inline kt_flow kt_flow_since(kt_flow now, kt_flow before)
+static inline kt_traffic kt_traffic_since(kt_traffic now, kt_traffic before)
 {
-    return (kt_flow){now.records - before.records, now.bytes - before.bytes, now.ns - before.ns};
+    return (kt_traffic){now.records - before.records, now.bytes - before.bytes, now.ns - before.ns};
 }
 
 /* Of all this process's threads. */

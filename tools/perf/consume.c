@@ -100,17 +100,17 @@ static void print_time(int64_t epoch_ms)
 }
 
 /* The amounts are those of `shown`, and the rates those of `fetched`. */
-static void print_figures(kt_flow shown, kt_flow fetched, int64_t join_ns)
+static void print_figures(kt_traffic shown, kt_traffic fetched, int64_t join_ns)
 {
-    kt_flow whole = {fetched.records, fetched.bytes, fetched.ns + join_ns};
+    kt_traffic whole = {fetched.records, fetched.bytes, fetched.ns + join_ns};
     kt_output_printf("%.4f, %.4f, %" PRId64 ", %.4f, %" PRId64 ", %" PRId64 ", %.4f, %.4f\n",
-                     (double)shown.bytes / KT_PERF_MB, kt_flow_bytes_per_s(whole) / KT_PERF_MB,
-                     shown.records, kt_flow_records_per_s(whole), join_ns / KT_NS_PER_MS,
-                     fetched.ns / KT_NS_PER_MS, kt_flow_bytes_per_s(fetched) / KT_PERF_MB,
-                     kt_flow_records_per_s(fetched));
+                     (double)shown.bytes / KT_PERF_MB, kt_traffic_bytes_per_s(whole) / KT_PERF_MB,
+                     shown.records, kt_traffic_records_per_s(whole), join_ns / KT_NS_PER_MS,
+                     fetched.ns / KT_NS_PER_MS, kt_traffic_bytes_per_s(fetched) / KT_PERF_MB,
+                     kt_traffic_records_per_s(fetched));
 }
 
-static void print_interval(void *context, kt_flow total, kt_flow interval)
+static void print_interval(void *context, kt_traffic total, kt_traffic interval)
 {
     report *out = context;
     if (!out->has_rows && !out->given->hide_header)
@@ -122,12 +122,12 @@ static void print_interval(void *context, kt_flow total, kt_flow interval)
     out->has_rows = true;
 }
 
-static void show_progress(void *context, kt_flow total, kt_flow interval)
+static void show_progress(void *context, kt_traffic total, kt_traffic interval)
 {
     (void)context;
     if (kt_progress_due())
         kt_progress_show("%" PRId64 " records, %.0f a second", total.records,
-                         kt_flow_records_per_s(interval));
+                         kt_traffic_records_per_s(interval));
 }
 
 static void print_summary(const flags *given, const kt_consume_result *result)

@@ -132,8 +132,8 @@ static void print_interval(void *context, const kt_produced *interval)
     (void)context;
     kt_output_printf("%" PRId64 " records sent, %.1f records/sec (%.2f MB/sec), "
                      "%.1f ms avg latency, %.1f ms max latency.\n",
-                     interval->flow.records, kt_flow_records_per_s(interval->flow),
-                     kt_flow_bytes_per_s(interval->flow) / KT_PERF_MB,
+                     interval->flow.records, kt_traffic_records_per_s(interval->flow),
+                     kt_traffic_bytes_per_s(interval->flow) / KT_PERF_MB,
                      interval->latency.mean / (double)KT_NS_PER_MS,
                      kt_perf_ms(interval->latency.max));
     kt_output_flush();
@@ -147,8 +147,8 @@ static void print_summary(const kt_produced *part, const char *adjective)
     kt_output_printf("%" PRId64 " %srecords sent, %f records/sec (%.2f MB/sec), "
                      "%.2f ms avg latency, %.2f ms max latency, %" PRId64 " ms 50th, %" PRId64
                      " ms 95th, %" PRId64 " ms 99th, %" PRId64 " ms 99.9th.\n",
-                     part->flow.records, adjective, kt_flow_records_per_s(part->flow),
-                     kt_flow_bytes_per_s(part->flow) / KT_PERF_MB,
+                     part->flow.records, adjective, kt_traffic_records_per_s(part->flow),
+                     kt_traffic_bytes_per_s(part->flow) / KT_PERF_MB,
                      latency->mean / (double)KT_NS_PER_MS, kt_perf_ms(latency->max),
                      latency->p50 / KT_NS_PER_MS, latency->p95 / KT_NS_PER_MS,
                      latency->p99 / KT_NS_PER_MS, latency->p999 / KT_NS_PER_MS);

@@ -17,11 +17,12 @@ int64_t kt_perf_or_zero(int64_t flag)
     return flag == KT_UNSET ? 0 : flag;
 }
 
-json_t *kt_perf_flow_json(kt_flow flow)
+json_t *kt_perf_flow_json(kt_traffic flow)
 {
     return json_pack("{sI sI sf sf sf}", "records", (json_int_t)flow.records, "bytes",
                      (json_int_t)flow.bytes, "seconds", (double)flow.ns / 1e9, "records_per_second",
-                     kt_flow_records_per_s(flow), "bytes_per_second", kt_flow_bytes_per_s(flow));
+                     kt_traffic_records_per_s(flow), "bytes_per_second",
+                     kt_traffic_bytes_per_s(flow));
 }
 
 json_t *kt_perf_latency_json(kt_latencies latency)

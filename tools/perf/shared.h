@@ -22,7 +22,7 @@ kt_status kt_perf_check(const char *topic, int64_t records, int64_t warm_up, kt_
 /* 0 for KT_UNSET, which is how a kt_extent leaves a member out. */
 int64_t kt_perf_or_zero(int64_t flag);
 
-json_t *kt_perf_flow_json(kt_flow flow);
+json_t *kt_perf_flow_json(kt_traffic flow);
 json_t *kt_perf_latency_json(kt_latencies latency);
 
 /* Prints and releases `summary`, and returns `status` unless that fails. */

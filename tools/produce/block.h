@@ -30,10 +30,10 @@ typedef struct {
 typedef struct {
     const char *input; /* NULL for nowhere */
     int64_t line;
-} kt_position;
+} kt_line_place;
 
 typedef struct kt_block {
-    kt_position first;
+    kt_line_place first;
     /* A line too long to keep passes through in pieces, one to a block. */
     bool continues_line; /* the first line began in the block before */
     bool cuts_line;      /* the last line goes on in the block after */
@@ -70,9 +70,9 @@ static inline kt_bytes kt_block_text(const kt_block *block, size_t index)
     return (kt_bytes){block->data + block->lines[index].start, block->lines[index].len};
 }
 
-static inline kt_position kt_block_position(const kt_block *block, size_t index)
+static inline kt_line_place kt_block_position(const kt_block *block, size_t index)
 {
-    return (kt_position){block->first.input, block->first.line + (int64_t)index};
+    return (kt_line_place){block->first.input, block->first.line + (int64_t)index};
 }
 
 /* Whether the line's beginning, or its end, is in another block. */

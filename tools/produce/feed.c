@@ -41,7 +41,7 @@ static kt_status feed_lines(kt_sender *sender, kt_line_reader *reader, int64_t f
 }
 
 /* Sends one input from `*at` on, and leaves there the first line not read, or nowhere. */
-static kt_status feed_input(kt_sender *sender, const char *path, kt_position *at, kt_error *err)
+static kt_status feed_input(kt_sender *sender, const char *path, kt_line_place *at, kt_error *err)
 {
     kt_input input;
     kt_status rc = kt_input_open(&input, path, err);
@@ -66,7 +66,7 @@ static kt_status feed_input(kt_sender *sender, const char *path, kt_position *at
         if (reader.next.line < at->line)
             rc = kt_fail(err, KT_EINVAL, "--from-line is %" PRId64 ", but %s ends at line %" PRId64,
                          at->line, at->input, reader.next.line - 1);
-        *at = (kt_position){0};
+        *at = (kt_line_place){0};
     }
     kt_line_reader_clear(&reader);
     kt_decoder_clear(&decoder);
@@ -74,14 +74,14 @@ static kt_status feed_input(kt_sender *sender, const char *path, kt_position *at
     return rc;
 }
 
-kt_status kt_feed(kt_sender *sender, kt_position *unread, kt_error *err)
+kt_status kt_feed(kt_sender *sender, kt_line_place *unread, kt_error *err)
 {
     const kt_produce_options *options = sender->options;
     kt_status rc = KT_OK;
-    *unread = (kt_position){0};
+    *unread = (kt_line_place){0};
     for (size_t i = 0; i < options->inputs.count && rc == KT_OK && !unread->input; i++) {
         const char *path = options->inputs.items[i];
-        *unread = (kt_position){kt_input_name(path), i == 0 ? options->from_line : 1};
+        *unread = (kt_line_place){kt_input_name(path), i == 0 ? options->from_line : 1};
         if (!sender->halted)
             rc = feed_input(sender, path, unread, err);
     }

@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     kt_stream source;
     kt_line_rules rules;
-    kt_position next; /* of the first line not yet handed out in full */
+    kt_line_place next; /* of the first line not yet handed out in full */
 
     kt_block *pending; /* bytes read but not handed out */
     size_t searched;   /* how many of them are known to start no line end */

@@ -113,7 +113,7 @@ static void close_session(session *run)
 }
 
 /* Once the producer is closed. `intact` is false if an input could not be read. */
-static int conclude(session *run, kt_position unread, bool intact, bool typed)
+static int conclude(session *run, kt_line_place unread, bool intact, bool typed)
 {
     kt_summary summary = {
         .tally = kt_window_tally(run->sender.window),
@@ -156,7 +156,7 @@ static int send_inputs(session *run)
     if (kt_watchdog_start(&watchdog, &err) != KT_OK)
         return kt_failure(&err);
 
-    kt_position unread;
+    kt_line_place unread;
     bool intact = kt_feed(sender, &unread, &err) == KT_OK;
     if (typed)
         kt_say_plain("%s", "");

@@ -20,12 +20,12 @@ static bool is_fault_of_line(kt_status status)
            status == KT_EINVAL;
 }
 
-static void say_at(kt_position where, const char *message)
+static void say_at(kt_line_place where, const char *message)
 {
     kt_say_error("line %" PRId64 " of %s: %s", where.line, where.input, message);
 }
 
-static void list_refusal(kt_sender *sender, kt_position where, const char *message)
+static void list_refusal(kt_sender *sender, kt_line_place where, const char *message)
 {
     if (sender->refusals > MAX_REFUSALS_LISTED)
         return;
@@ -38,7 +38,7 @@ static void list_refusal(kt_sender *sender, kt_position where, const char *messa
 /* On the sending thread or the report thread. */
 static void fail_line(kt_sender *sender, kt_block *block, kt_line *line, const kt_report *report)
 {
-    kt_position where = kt_block_position(block, (size_t)(line - block->lines));
+    kt_line_place where = kt_block_position(block, (size_t)(line - block->lines));
     if (is_fault_of_line(report->status) && report->outcome == KT_NOT_WRITTEN) {
         line->fate = KT_LINE_REFUSED;
         list_refusal(sender, where, report->message);
@@ -56,7 +56,7 @@ static void check_timestamp(kt_block *block, size_t index, int64_t stored_ms)
     int64_t wanted_ms = block->timestamps[index];
     if (wanted_ms == 0 || wanted_ms == stored_ms || atomic_fetch_add(&block->sender->restamped, 1))
         return;
-    kt_position where = kt_block_position(block, index);
+    kt_line_place where = kt_block_position(block, index);
     kt_say_warning("line %" PRId64 " of %s: timestamp %" PRId64 " was stored as %" PRId64
                    "; a topic with message.timestamp.type=LogAppendTime stamps records itself",
                    where.line, where.input, wanted_ms, stored_ms);

@@ -38,7 +38,7 @@ static void say_counts(const kt_summary *summary)
     kt_buffer_free(&text);
 }
 
-static void say_resume(const char *lead, kt_position from)
+static void say_resume(const char *lead, kt_line_place from)
 {
     kt_say_note("%sresume from line %" PRId64 " of %s (--from-line %" PRId64 ")", lead, from.line,
                 from.input, from.line);

@@ -5,7 +5,7 @@
 
 typedef struct {
     kt_tally tally;
-    kt_position unread;   /* the first line that was not read; nowhere if all were */
+    kt_line_place unread; /* the first line that was not read; nowhere if all were */
     const char *saved_in; /* the --failed file, if there is one and it is complete */
     bool unconfirmed;     /* acks=0 */
 } kt_summary;

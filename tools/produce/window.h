@@ -14,8 +14,8 @@ typedef struct kt_window kt_window;
 
 typedef struct {
     int64_t lines[KT_LINE_FATES];
-    kt_position first_missing;  /* the first line that a second attempt could deliver */
-    int64_t acknowledged_since; /* lines after that one, which resuming there would repeat */
+    kt_line_place first_missing; /* the first line that a second attempt could deliver */
+    int64_t acknowledged_since;  /* lines after that one, which resuming there would repeat */
 } kt_tally;
 
 /* `failed` may be NULL; a failure to write it requests a stop. NULL when out of memory. */

@@ -20,7 +20,7 @@ static kt_status check_side(kt_status rc, const kt_round_side *side, const char 
         return kt_fail(err, KT_ECLOSED, "interrupted");
     if (rc != KT_OK)
         return kt_wrap(err, rc, "%s the scratch topic", doing);
-    if (kt_flow_bytes_per_s(side->steady) <= 0)
+    if (kt_traffic_bytes_per_s(side->steady) <= 0)
         return kt_fail(err, KT_EINVAL,
                        "%s the scratch topic ended within the warm-up, so nothing was measured; "
                        "raise --duration or --max-bytes",

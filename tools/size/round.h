@@ -12,7 +12,7 @@ typedef struct {
 } kt_round_plan;
 
 typedef struct {
-    kt_flow steady;
+    kt_traffic steady;
     bool client_busy;
 } kt_round_side;
 

@@ -194,8 +194,8 @@ static kt_status run_series(kt_trial *trial, int32_t partitions, series *out, kt
         if (rc != KT_OK)
             return rc;
         note_round(trial, &round);
-        produced[i] = kt_flow_bytes_per_s(round.producer.steady);
-        consumed[i] = kt_flow_bytes_per_s(round.consumer.steady);
+        produced[i] = kt_traffic_bytes_per_s(round.producer.steady);
+        consumed[i] = kt_traffic_bytes_per_s(round.consumer.steady);
         busy_producing += round.producer.client_busy;
         busy_consuming += round.consumer.client_busy;
         kt_say_debug("wrote %" PRId64 " bytes at %s, and read at %s", round.written_bytes,
