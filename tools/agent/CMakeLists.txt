@@ -1,5 +1,8 @@
 kt_add_command(kt-agent
   SOURCES
+    avro_client.c
+    avro_hosts.c
+    avro_input.c
     check.c
     check_advice.c
     check_dot.c

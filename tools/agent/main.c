@@ -1,5 +1,6 @@
 /* kt-agent: runs a Flume configuration. */
 #include "agent/agent.h"
+#include "tools/agent/avro_client.h"
 #include "tools/agent/check.h"
 #include "tools/agent/flags.h"
 #include "tools/common/command.h"
@@ -85,6 +86,8 @@ static int run(const kt_agent_flags *flags)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "avro-client") == 0)
+        return kt_avro_client_main(argc - 1, argv + 1);
     kt_agent_flags flags = {0};
     int status = kt_agent_flags_read(argc, argv, &flags);
     if (status == KT_PROCEED)
