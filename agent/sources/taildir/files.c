@@ -13,7 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MISSES_TO_FORGET = 3 };
+enum {
+    MISSES_TO_FORGET = 3
+};
 
 static uint32_t crc_of(const char *text)
 {

@@ -22,7 +22,11 @@ static inline size_t kt_mark_window(int64_t pos)
 /* False, with errno, if the file cannot be read; ENODATA if it is shorter than `pos`. */
 bool kt_mark_take(int fd, int64_t pos, kt_mark *out);
 
-typedef enum { KT_MARK_FITS, KT_MARK_DIFFERS, KT_MARK_UNREADABLE } kt_mark_fit;
+typedef enum {
+    KT_MARK_FITS,
+    KT_MARK_DIFFERS,
+    KT_MARK_UNREADABLE
+} kt_mark_fit;
 
 kt_mark_fit kt_mark_check(int fd, kt_mark mark);
 

@@ -18,7 +18,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_POSITION_FILE = 256 << 20 };
+enum {
+    MAX_POSITION_FILE = 256 << 20
+};
 
 static void append_position(kt_buffer *out, const kt_tail_file *file)
 {
@@ -85,7 +87,8 @@ void kt_tail_save(kt_tail *tail)
     kt_error err;
     bool failed = write_positions(tail, &err) != KT_OK;
     if (failed && !tail->save_failing)
-        kt_log(&tail->context->logger, KT_LOG_WARNING, "%s; a restart may repeat lines", err.message);
+        kt_log(&tail->context->logger, KT_LOG_WARNING, "%s; a restart may repeat lines",
+               err.message);
     tail->save_failing = failed;
     tail->next_save = kt_deadline(tail->conf->write_interval_ms);
 }

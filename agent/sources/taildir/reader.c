@@ -16,6 +16,7 @@ enum {
     FIRST_WINDOW = 128 << 10,
     BATCH_BYTES = 4 << 20, /* the window grows beyond this only for a single line */
     OFFSET_DIGITS = 20,
+    SHORTEST_HOLE = 8,
 };
 
 typedef struct {
@@ -216,15 +217,44 @@ static bool read_window(turn *t)
     return !at_end;
 }
 
+/* The length of the run of NUL bytes that begins the file. */
+static int64_t leading_zeros(int fd)
+{
+    char bytes[4096];
+    off_t data = lseek(fd, 0, SEEK_DATA);
+    int64_t at = data > 0 ? data : 0;
+    for (ssize_t got; (got = pread(fd, bytes, sizeof bytes, at)) > 0;)
+        for (ssize_t i = 0; i < got; i++, at++)
+            if (bytes[i])
+                return at;
+    return at;
+}
+
+/* A writer without O_APPEND keeps its offset through a truncation, which leaves a hole. */
+static void skip_hole(kt_tail *tail, kt_tail_file *file)
+{
+    int64_t zeros = leading_zeros(file->fd);
+    kt_mark mark;
+    if (zeros < SHORTEST_HOLE || zeros >= file->facts.size ||
+        !kt_mark_take(file->fd, zeros, &mark) || !kt_tally_track(file->slot, NULL, mark))
+        return;
+    file->read = mark;
+    kt_log(&tail->context->logger, KT_LOG_INFO, "%s begins with %lld NUL bytes: skipping them",
+           KT_SHOW(file->path), (long long)zeros);
+}
+
 bool kt_tail_read(kt_tail *tail, kt_tail_file *file, bool flush)
 {
     turn t = {tail, file, flush, 0};
     if (tail->window_size == 0)
         tail->window_size = FIRST_WINDOW;
-    if (kt_tail_verify(tail, file))
+    if (kt_tail_verify(tail, file)) {
+        if (file->read.pos == 0)
+            skip_hole(tail, file);
         while (read_window(&t))
             if (kt_now_ms() >= tail->next_save)
                 kt_tail_save(tail);
+    }
     kt_tail_release(tail, file);
     return t.batches > 0;
 }

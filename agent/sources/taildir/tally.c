@@ -14,7 +14,12 @@
 #include <unistd.h>
 
 /* The header is record 0. No record straddles a sector, and each ends with its CRC. */
-enum { RECORD = 64, CRC_AT = RECORD - 4, VERSION = 1, MAX_RECORDS = 1 << 24 };
+enum {
+    RECORD = 64,
+    CRC_AT = RECORD - 4,
+    VERSION = 1,
+    MAX_RECORDS = 1 << 24
+};
 static const uint8_t magic[4] = {'K', 'T', 'T', 'D'};
 
 typedef struct ticket {
@@ -39,7 +44,7 @@ struct kt_tally {
     int fd;
     bool blank;
     uint32_t last, expected; /* CRCs of position files */
-    kt_tally_slot **slots;  /* by record; NULL where free */
+    kt_tally_slot **slots;   /* by record; NULL where free */
     size_t capacity, first_free;
 
     pthread_mutex_t lock; /* guards the slots' contents, and these: */
@@ -190,8 +195,7 @@ void kt_tally_confirm(kt_tally *tally)
     write_header(tally); /* if this fails, the header on disk is still right */
 }
 
-static kt_tally_slot *new_slot(kt_tally *tally, size_t index, kt_tally_owner owner,
-                                kt_mark mark)
+static kt_tally_slot *new_slot(kt_tally *tally, size_t index, kt_tally_owner owner, kt_mark mark)
 {
     if (!kt_array_reserve(&tally->slots, &tally->capacity, index + 1, sizeof(kt_tally_slot *)))
         return NULL;
@@ -201,8 +205,8 @@ static kt_tally_slot *new_slot(kt_tally *tally, size_t index, kt_tally_owner own
     return slot;
 }
 
-kt_status kt_tally_load(kt_tally *tally, kt_tally_visit_fn *visit, void *context,
-                         size_t *damaged, kt_error *err)
+kt_status kt_tally_load(kt_tally *tally, kt_tally_visit_fn *visit, void *context, size_t *damaged,
+                        kt_error *err)
 {
     *damaged = 0;
     for (size_t index = 1; index < MAX_RECORDS; index++) {
@@ -213,7 +217,7 @@ kt_status kt_tally_load(kt_tally *tally, kt_tally_visit_fn *visit, void *context
         if (rc < 0)
             return kt_fail_errno(err, -rc, "read %s", tally->path);
         kt_tally_owner owner = {kt_load_be64(record + 8), (int64_t)kt_load_be64(record + 16),
-                                 kt_load_be32(record + 24), kt_load_be32(record + 28)};
+                                kt_load_be32(record + 24), kt_load_be32(record + 28)};
         kt_mark mark = {(int64_t)kt_load_be64(record + 32), kt_load_be32(record + 40),
                         kt_load_be32(record + 44)};
         if (!is_intact(record) || mark.pos < 0) {

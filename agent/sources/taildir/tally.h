@@ -38,8 +38,8 @@ void kt_tally_confirm(kt_tally *tally);
 
 /* One of these two comes before any slot is added. `visit` returns false when out of memory. */
 typedef bool kt_tally_visit_fn(void *context, kt_tally_slot *slot, kt_tally_owner owner);
-kt_status kt_tally_load(kt_tally *tally, kt_tally_visit_fn *visit, void *context,
-                         size_t *damaged, kt_error *err);
+kt_status kt_tally_load(kt_tally *tally, kt_tally_visit_fn *visit, void *context, size_t *damaged,
+                        kt_error *err);
 kt_status kt_tally_reset(kt_tally *tally, kt_error *err);
 
 /* Whether a slot has changed since the last kt_tally_snapshot, or is about to. */
