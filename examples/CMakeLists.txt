@@ -16,3 +16,7 @@ target_link_libraries(custom_partitioner PRIVATE kt::static)
 add_library(mask_digits MODULE mask_digits.c)
 target_link_libraries(mask_digits PRIVATE kt::plugin)
 set_target_properties(mask_digits PROPERTIES PREFIX "")
+
+add_library(weighted_selector MODULE weighted_selector.c)
+target_link_libraries(weighted_selector PRIVATE kt::plugin)
+set_target_properties(weighted_selector PROPERTIES PREFIX "")

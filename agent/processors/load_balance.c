@@ -10,7 +10,9 @@
 #include <stdlib.h>
 
 /* Flume's: a failure this long after the last exclusion ended counts as a first one. */
-enum { FORGIVEN_AFTER_MS = 60 * 60 * 1000 };
+enum {
+    FORGIVEN_AFTER_MS = 60 * 60 * 1000
+};
 
 kt_status kt_load_balance_prepare(kt_processor *processor, kt_error *err)
 {

@@ -188,8 +188,8 @@ static kt_status assemble(kt_runner *runner, size_t group, kt_error *err)
 {
     const kt_flow *flow = runner->setting.flow;
     runner->sinks = calloc(flow->sink_count, sizeof *runner->sinks);
-    runner->processors = (kt_processor **)calloc(flow->group_count, sizeof *runner->processors);
-    runner->watched = (kt_channel **)calloc(flow->channel_count, sizeof *runner->watched);
+    runner->processors = calloc(flow->group_count, sizeof(kt_processor *));
+    runner->watched = calloc(flow->channel_count, sizeof(kt_channel *));
     if (!runner->sinks || !runner->processors || !runner->watched)
         return kt_fail_nomem(err);
 

@@ -50,3 +50,8 @@ kt_add_unit_test(log_damage SOURCES log_history.c USES kt_memory_fs)
 kt_add_unit_test(size_curve USES kt_size)
 kt_add_unit_test(flow USES kt_agent)
 kt_add_unit_test(tally THREADED USES kt_agent)
+kt_add_unit_test(processors USES kt_agent)
+kt_add_unit_test(runner THREADED USES kt_agent)
+kt_add_unit_test(agent_reference USES kt_agent)
+target_compile_definitions(test_agent_reference
+  PRIVATE AGENT_REFERENCE="${PROJECT_SOURCE_DIR}/docs/agent-components.md")

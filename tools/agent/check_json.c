@@ -2,7 +2,9 @@
 #include "tools/agent/check_parts.h"
 #include "tools/common/json.h"
 
-enum { FORMAT_VERSION = 1 };
+enum {
+    FORMAT_VERSION = 1
+};
 
 typedef json_t *item_fn(const kt_flow *flow, size_t index);
 

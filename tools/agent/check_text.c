@@ -13,8 +13,8 @@ typedef struct {
 static void begin_line(drawing *d, int depth, const char *kind, const char *name)
 {
     kt_buffer_clear(&d->line);
-    kt_buffer_printf(&d->line, "%*s%s%s %s: ", depth ? 3 * depth - 1 : 0,
-                     "", depth ? "-> " : "", kind, name);
+    kt_buffer_printf(&d->line, "%*s%s%s %s: ", depth ? 3 * depth - 1 : 0, "", depth ? "-> " : "",
+                     kind, name);
 }
 
 static void end_line(drawing *d)
