@@ -44,7 +44,7 @@ def findings(folder, level, **parts):
 def test_the_text_is_a_tree(tmp_path):
     assert check(tmp_path, NESTED).lines == [
         "source in: netcat 127.0.0.1:4100",
-        "  -> channel c: memory, 500 events",
+        "  -> channel c: memory capacity 500",
         "     -> group top: failover, penalty up to 30000 ms",
         "        -> group pair: load_balance, round_robin, backoff up to 30000 ms"
         " (priority 9, active)",

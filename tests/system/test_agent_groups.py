@@ -16,7 +16,8 @@ class Collector:
     def __init__(self, agent, folder):
         self.folder = folder
         self.port = free_port()
-        self.sink = {"type": "avro", "hostname": LOCAL, "port": self.port}
+        # Small batches leave some of each burst to the groups that wake later.
+        self.sink = {"type": "avro", "hostname": LOCAL, "port": self.port, "batch-size": 10}
         source = {"type": "avro", "bind": LOCAL, "port": self.port}
         self.agent = agent(flow(sources={"in": source}, sinks={"out": roll_sink(folder)}))
 

@@ -54,8 +54,9 @@ static void write_parts(graph *g)
             kt_output_printf("  source%zu -> channel%zu;\n", i, source->channels[j]);
     }
     for (size_t i = 0; i < flow->channel_count; i++) {
-        kt_describe_channel(&flow->channels[i], &g->words);
-        write_node(g, "channel", i, "cylinder", flow->channels[i].part.name);
+        const kt_flow_channel *channel = &flow->channels[i];
+        kt_describe_part(&channel->type->component, &channel->part, &g->words);
+        write_node(g, "channel", i, "cylinder", channel->part.name);
     }
     for (size_t i = 0; i < flow->sink_count; i++) {
         const kt_flow_sink *sink = &flow->sinks[i];

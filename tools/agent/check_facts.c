@@ -85,14 +85,6 @@ void kt_describe_part(const kt_component_type *type, const kt_flow_part *part, k
     }
 }
 
-void kt_describe_channel(const kt_flow_channel *channel, kt_buffer *out)
-{
-    const kt_component_type *type = &channel->type->component;
-    kt_describe_part(type, &channel->part, out);
-    if (!type->describe)
-        kt_buffer_printf(out, ", %lld events", (long long)kt_limits_of(channel).capacity);
-}
-
 void kt_describe_group(const kt_flow_group *group, kt_buffer *out)
 {
     kt_buffer_puts(out, kt_processor_name(group));

@@ -28,7 +28,6 @@ bool kt_source_feeds(const kt_flow_source *source, size_t channel);
 
 /* Each appends a few words for a drawing, such as "avro 10.0.0.7:4141". */
 void kt_describe_part(const kt_component_type *type, const kt_flow_part *part, kt_buffer *out);
-void kt_describe_channel(const kt_flow_channel *channel, kt_buffer *out);
 void kt_describe_group(const kt_flow_group *group, kt_buffer *out);
 void kt_describe_rank(const kt_flow_group *group, size_t member, kt_buffer *out); /* failover */
 

@@ -59,8 +59,12 @@ static void draw_member(drawing *d, const kt_flow_member *member, const kt_flow_
         kt_buffer_putc(&d->line, ')');
     }
     end_line(d);
-    for (size_t i = 0; group && i < group->member_count; i++)
-        draw_member(d, &group->members[i], group, depth + 1);
+    for (kt_member_role role = KT_ROLE_ACTIVE; group && role <= KT_ROLE_UNUSED; role++) {
+        for (size_t i = 0; i < group->member_count; i++) {
+            if (kt_role_of(group, i) == role)
+                draw_member(d, &group->members[i], group, depth + 1);
+        }
+    }
 }
 
 static void draw_channel(drawing *d)
@@ -76,8 +80,9 @@ static void draw_channel(drawing *d)
         end_line(d);
         depth = 1;
     }
-    begin_line(d, depth, "channel", flow->channels[d->channel].part.name);
-    kt_describe_channel(&flow->channels[d->channel], &d->line);
+    const kt_flow_channel *channel = &flow->channels[d->channel];
+    begin_line(d, depth, "channel", channel->part.name);
+    kt_describe_part(&channel->type->component, &channel->part, &d->line);
     end_line(d);
     for (size_t i = 0; i < flow->group_count; i++) {
         const kt_flow_group *group = &flow->groups[i];
