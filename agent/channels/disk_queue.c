@@ -250,7 +250,8 @@ static void free_queue(kt_disk_queue *queue)
 
 static kt_status open_log(kt_disk_queue *queue, const char *dir, kt_error *err)
 {
-    kt_storage_opts opts = {.fs = queue->opts.fs, .max_open_files = 8, .logger = queue->opts.logger};
+    kt_storage_opts opts = {
+        .fs = queue->opts.fs, .max_open_files = 8, .logger = queue->opts.logger};
     kt_seglog_config config = {.segment_bytes = queue->opts.segment_bytes,
                                .index_interval_bytes = INDEX_INTERVAL_BYTES};
     char path[PATH_MAX];

@@ -83,7 +83,8 @@ static kt_status read_window(kt_disk_queue *queue, int64_t offset, bool careful,
     kt_queue_window *window = &queue->window;
     kt_region region;
     drop_window(queue);
-    kt_status rc = kt_seglog_read(queue->log, offset, careful ? 0 : WINDOW_BYTES, true, &region, err);
+    kt_status rc =
+        kt_seglog_read(queue->log, offset, careful ? 0 : WINDOW_BYTES, true, &region, err);
     if (rc != KT_OK)
         return rc;
     window->events = (kt_range){region.next_offset, region.next_offset};
@@ -91,8 +92,8 @@ static kt_status read_window(kt_disk_queue *queue, int64_t offset, bool careful,
         window->chunk = kt_chunk_new(0, region.size);
         void *data = window->chunk ? kt_chunk_alloc(window->chunk, region.size) : NULL;
         rc = data ? decode_region(queue, &region, data, err) : kt_fail_nomem(err);
-        if (rc == KT_OK && (window->events.to != region.next_offset ||
-                            (!careful && window->events.from > offset)))
+        if (rc == KT_OK &&
+            (window->events.to != region.next_offset || (!careful && window->events.from > offset)))
             rc = KT_ECORRUPT;
         if (rc == KT_ECORRUPT && careful)
             rc = set_aside(queue, &region, data, err);
@@ -183,7 +184,9 @@ static kt_status take_step(kt_disk_queue *queue, kt_range range, kt_take *take, 
         skip_missing(queue, (kt_range){range.from, lesser(range.to, window->events.from)});
         return KT_OK;
     }
-    range.to = lesser(lesser(range.to, window->events.to), range.from + (int64_t)wanted);
+    range.to = lesser(range.to, window->events.to);
+    if ((size_t)(range.to - range.from) > wanted)
+        range.to = range.from + (int64_t)wanted;
     return claim_events(queue, range, take, err);
 }
 

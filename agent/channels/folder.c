@@ -107,7 +107,8 @@ kt_status kt_channel_folder_choose(const char *data_dirs, const char *checkpoint
     if (rc != KT_OK || (data_dirs && !checkpoint_dir))
         return rc;
     *property = "checkpointDir";
-    return inspect(checkpoint_dir ? checkpoint_dir : flume_default("checkpoint", usual), &ours, err);
+    return inspect(checkpoint_dir ? checkpoint_dir : flume_default("checkpoint", usual), &ours,
+                   err);
 }
 
 /* Locking */

@@ -62,7 +62,7 @@ static kt_status add_ranges(const uint8_t *slot, kt_ranges *done, kt_error *err)
 }
 
 kt_status kt_receipts_open(kt_receipts *receipts, kt_fs *fs, const char *dir, kt_ranges *done,
-                         bool *found, kt_error *err)
+                           bool *found, kt_error *err)
 {
     *found = false;
     bool fits = snprintf(receipts->path, PATH_MAX, "%s/" KT_RECEIPTS_NAME, dir) < PATH_MAX;

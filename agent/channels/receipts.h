@@ -23,7 +23,7 @@ typedef struct {
  * or damaged. One from a newer release is refused.
  */
 kt_status kt_receipts_open(kt_receipts *receipts, kt_fs *fs, const char *dir, kt_ranges *done,
-                         bool *found, kt_error *err);
+                           bool *found, kt_error *err);
 
 /* Notes as many ranges as fit, from the lowest; the events of the others come again. */
 kt_status kt_receipts_write(kt_receipts *receipts, const kt_ranges *done, kt_error *err);

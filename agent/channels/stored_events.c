@@ -86,7 +86,7 @@ static kt_span span_of(kt_record_bytes bytes)
 static bool same_headers(const kt_batch_record *a, const kt_batch_record *b)
 {
     return a->header_count == b->header_count && a->headers.len == b->headers.len &&
-           (a->headers.len == 0 || memcmp(a->headers.data, b->headers.data, a->headers.len) == 0);
+           (!b->headers.data || memcmp(a->headers.data, b->headers.data, a->headers.len) == 0);
 }
 
 static bool decode_headers(const kt_batch_record *record, kt_chunk *chunk, kt_event *event)
