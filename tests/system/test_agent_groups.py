@@ -1,5 +1,7 @@
 """Sink groups between real agents: who gets the events, and that none is lost or doubled."""
 
+import os
+import signal
 from itertools import count
 
 import pytest
@@ -138,6 +140,19 @@ def test_the_sinks_of_an_emptied_group_stay_with_the_others(router):
     assert r.send_until_reached("a", "b") | r.send(1000) == {"a", "b"}
     assert "No available sinks for sinkgroup: g3" in r.agent.stop().err
     r.assert_exact()
+
+
+def test_a_collector_that_hangs_is_failed_over(agent, tmp_path):
+    main, spare = (Collector(agent, tmp_path / name) for name in ("main", "spare"))
+    os.kill(main.agent.pid, signal.SIGSTOP)
+    impatient = main.sink | {"connect-timeout": 1000, "request-timeout": 1000}
+    conf = flow(
+        sources={"in": {"type": "seq", "totalEvents": 100}},
+        sinks={"main": impatient, "spare": spare.sink},
+        groups={"g": failover("main", "spare", penalty=30000)},
+    )
+    agent(conf).wait_until(lambda: len(spare.lines) >= 100)
+    assert spare.lines == [str(n) for n in range(100)]
 
 
 def test_a_stop_does_not_wait_out_penalties(router):
