@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ktbench.measure import installed, output_of
@@ -17,6 +17,23 @@ from ktdev.wait import wait_until
 PARTITIONS = 4
 RECORD_BYTES = 100
 _DISTINCT_LINES = 10_000
+
+
+@cache
+def line_pool() -> list[bytes]:
+    """Returns the records, of random letters, that every run repeats."""
+    letters, alphabet = random.Random(1), string.ascii_uppercase.encode()
+    return [bytes(letters.choices(alphabet, k=RECORD_BYTES)) for _ in range(_DISTINCT_LINES)]
+
+
+def write_lines(path: Path, records: int, first: bytes = b"") -> None:
+    """Writes a line for each record. `first` overwrites the start, to tell the file from others."""
+    lines = b"\n".join(line_pool()) + b"\n"
+    with path.open("wb") as file:
+        for done in range(0, records, _DISTINCT_LINES):
+            file.write(lines[: (records - done) * (RECORD_BYTES + 1)])
+        file.seek(0)
+        file.write(first)
 
 
 @dataclass(frozen=True)
@@ -46,15 +63,8 @@ class Bench:
     @cached_property
     def lines(self) -> Path:
         """A file with a line of random letters for each record."""
-        letters = random.Random(1)
-        pool = [
-            "".join(letters.choices(string.ascii_uppercase, k=RECORD_BYTES)) + "\n"
-            for _ in range(_DISTINCT_LINES)
-        ]
         path = self.scratch / "lines.txt"
-        with path.open("w") as file:
-            for done in range(0, self.records, len(pool)):
-                file.write("".join(pool[: self.records - done]))
+        write_lines(path, self.records)
         return path
 
     @contextmanager

@@ -12,15 +12,17 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from ktbench import client, report, stopwatch
+from ktbench.agent import suite as agents
 from ktbench.bench import PARTITIONS, RECORD_BYTES, Bench
 from ktbench.broker import suite
-from ktbench.broker.figures import TABLE_HEAD
 from ktbench.broker.nodes import KafkaNode, KtNode
+from ktbench.figures import table_head
 from ktbench.measure import output_of
+from ktbench.race import Result
 from ktdev.broker import Broker
 from ktdev.cluster import Cluster, temporary_cluster
 from ktdev.errors import DevError
-from ktdev.jars import KAFKA
+from ktdev.jars import FLUME, KAFKA
 from ktdev.layout import Spec
 from ktdev.ports import free_port
 
@@ -29,9 +31,16 @@ ROOT = Path(__file__).resolve().parents[2]
 CLIENT = [client.produce, client.consume, client.library, client.topics]
 # Those that restart the brokers come first and last, so that Kafka stays warm in between.
 BROKER = [suite.start, suite.throughput, suite.latency, suite.synced, suite.restart]
+AGENT: list[Callable[[agents.Track], Iterator[Result | agents.Rest]]] = [
+    agents.kafka,
+    agents.avro,
+    agents.durable,
+    agents.idle,
+]
 _NAMES = [
     *("client", *(f"client.{benchmark.__name__}" for benchmark in CLIENT)),
     *("broker", *(f"broker.{benchmark.__name__}" for benchmark in BROKER)),
+    *("agent", *(f"agent.{benchmark.__name__}" for benchmark in AGENT)),
     "perf",
 ]
 # A deleted topic's pages then serve the next run; fresh ones are several times slower.
@@ -61,11 +70,13 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="+", choices=_NAMES, metavar="NAME", help=", ".join(_NAMES))
     parser.add_argument("--quick", action="store_true", help="only check that everything runs")
     parser.add_argument(
-        "--records", type=_positive, help="records a run (client: 5,000,000; perf: 10,000,000)"
+        "--records",
+        type=_positive,
+        help="records a run (client: 5,000,000; perf: 10,000,000; agent: by race)",
     )
-    parser.add_argument("--rounds", type=_positive, help="measured runs of each (default 5)")
+    parser.add_argument("--rounds", type=_positive, help="measured runs of each (5; agent: 3)")
     parser.add_argument("--build", type=Path, help="use this build instead of making build-bench/")
-    parser.add_argument("--cluster", type=Path, help="client: use this kafka-cluster folder")
+    parser.add_argument("--cluster", type=Path, help="client, agent: use this kafka-cluster folder")
     return parser.parse_args()
 
 
@@ -118,13 +129,40 @@ def _run_broker(arguments: argparse.Namespace, build: Path, scratch: Path) -> It
     ):
         duel = suite.Duel(KafkaNode(cluster), KtNode(broker), effort)
         print(f"{report.machine()}, shared with the client; {KAFKA[_STOCK_KAFKA.version].name}.")
-        print(
-            f"Medians of alternating runs, with the range in brackets.\n\n{TABLE_HEAD}", flush=True
-        )
+        head = table_head("Apache Kafka", "kt-broker")
+        print(f"Medians of alternating runs, with the range in brackets.\n\n{head}", flush=True)
         for benchmark in benchmarks:
             for comparison in benchmark(duel):
                 print(comparison.row(), flush=True)
                 yield comparison.meets_targets
+
+
+def _run_agent(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
+    """The same for kt-agent."""
+    if not (benchmarks := _chosen(arguments.names, "agent", AGENT)):
+        return
+    given, quick = arguments.cluster, arguments.quick
+    with nullcontext(Cluster(given)) if given else temporary_cluster(_STOCK_KAFKA) as cluster:
+        rounds = arguments.rounds or (1 if quick else 3)
+        bench = Bench(build, cluster, scratch / "agent", 10_000 if quick else 3_000_000, rounds)
+        bench.scratch.mkdir()
+        events = arguments.records or (10_000 if quick else None)
+        track = agents.Track(bench, events, idle_seconds=1 if quick else 10)
+        print(
+            f"{report.machine()}, shared with both ends; Kafka {cluster.spec.version}, "
+            f"{FLUME.name} with -Xmx{agents.FLUME_HEAP}.\nEvents of {RECORD_BYTES} bytes. "
+            f"Medians of {rounds} alternating runs, with the range in brackets.\n",
+            flush=True,
+        )
+        if benchmarks != [agents.avro]:
+            agents.warm_up(bench)
+        for benchmark in benchmarks:
+            for result in benchmark(track):
+                print(
+                    report.table(result) if isinstance(result, Result) else result.table(),
+                    flush=True,
+                )
+                yield result.meets_targets
 
 
 def _run_perf(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
@@ -147,7 +185,7 @@ def main() -> int:
         with TemporaryDirectory(prefix="kt-bench-") as scratch:
             verdicts = [
                 met
-                for run in (_run_client, _run_broker, _run_perf)
+                for run in (_run_client, _run_broker, _run_agent, _run_perf)
                 for met in run(arguments, build, Path(scratch))
             ]
     except (DevError, OSError) as error:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ktbench.bench import Bench
 from ktbench.measure import Command, Sample, measure, output_of
-from ktbench.race import Contender, Result, race
+from ktbench.race import Contender, Result, Targets, race
 from ktdev.errors import DevError
 from ktdev.java import tool_command
 
@@ -52,7 +52,7 @@ def produce(bench: Bench) -> Iterator[Result]:
         yield race(
             f"Producing from a file, {title}",
             Contender("kcat -P", _producing(bench, kcat)),
-            [Contender("kt-produce", _producing(bench, kt), 1.5, MOST_MB)],
+            [Contender("kt-produce", _producing(bench, kt), Targets(1.5, MOST_MB))],
             bench.rounds,
         )
 
@@ -91,7 +91,7 @@ def consume(bench: Bench) -> Iterator[Result]:
             yield race(
                 f"Consuming to a file, {title}",
                 Contender("kcat -C", _consuming(bench, [*kcat, *_flags("-X", theirs)])),
-                [Contender("kt-consume", _consuming(bench, kt), 1.2, MOST_MB)],
+                [Contender("kt-consume", _consuming(bench, kt), Targets(1.2, MOST_MB))],
                 bench.rounds,
             )
 
@@ -117,7 +117,7 @@ def library(bench: Bench) -> Iterator[Result]:
         Contender(
             f"libkt {mode} sends, {partitioner}",
             _sending(bench, mode, MATCHED | {"partitioner.class": partitioner}),
-            target,
+            Targets(target),
         )
         for mode, target in (("single", 0.9), ("batch", 1.2))
         for partitioner in ("classic", "sticky")
@@ -145,6 +145,10 @@ def topics(bench: Bench) -> Iterator[Result]:
         yield race(
             "Listing topics",
             Contender("kafka-topics.sh --list", _listing(bench, theirs, topic)),
-            [Contender("kt-topics --list", _listing(bench, bench.kt("kt-topics"), topic), 30)],
+            [
+                Contender(
+                    "kt-topics --list", _listing(bench, bench.kt("kt-topics"), topic), Targets(30)
+                )
+            ],
             bench.rounds,
         )

@@ -1,6 +1,7 @@
 """One run of one program: its wall time, CPU time and peak memory."""
 
 import os
+import re
 import resource
 import shlex
 import shutil
@@ -25,6 +26,11 @@ class Sample:
     peak_mb: float
     records: int = 0
 
+    @property
+    def speed(self) -> float:
+        """Records a second, or runs a second if it moves none."""
+        return (self.records or 1) / self.seconds
+
 
 def installed(name: str) -> str:
     """Returns the path of a program from the distribution."""
@@ -48,6 +54,18 @@ def measure(command: Command, output: Path | None = None) -> Sample:
         _run(wrapped, stdout.fileno())
         seconds = time.perf_counter() - started
         return Sample(seconds, _cpu_of_children() - cpu_before, int(peak.read()) * 1024 / 1e6)
+
+
+def cpu_seconds(pid: int) -> float:
+    """Returns the CPU time so far of all the threads of a running process."""
+    return time.clock_gettime(~pid << 3 | 2)  # What clock_getcpuclockid() gives.
+
+
+def megabytes(pid: int, field: str) -> float:
+    """Returns VmRSS, a running process's resident memory, or VmHWM, the peak of that."""
+    found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    assert found
+    return int(found[1]) * 1024 / 1e6
 
 
 def _cpu_of_children() -> float:

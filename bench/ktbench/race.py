@@ -9,15 +9,29 @@ from ktbench.measure import Sample
 
 
 @dataclass(frozen=True)
+class Targets:
+    """What a contender must achieve."""
+
+    least_ratio: float | None = None
+    """Its speed, as a multiple of the peer's."""
+    most_mb: float | None = None
+    """Its peak resident memory."""
+    most_memory_share: float | None = None
+    """The same, as a share of the peer's."""
+    ahead_of: str | None = None
+    """The name of another contender, which it must outrun."""
+
+
+NO_TARGETS = Targets()
+
+
+@dataclass(frozen=True)
 class Contender:
     """One way to do a job. `run` does it once, and raises unless all of it was done."""
 
     name: str
     run: Callable[[], Sample]
-    least_ratio: float | None = None
-    """The target for its speed, as a multiple of the peer's."""
-    most_mb: float | None = None
-    """The target for its peak resident memory."""
+    targets: Targets = NO_TARGETS
 
 
 @dataclass(frozen=True)
@@ -39,13 +53,7 @@ class Standing:
     def ratios(self, peer: "Standing") -> list[float]:
         """Returns its speed as a multiple of the peer's, round by round."""
         pairs = zip(self.samples, peer.samples, strict=True)
-        return [theirs.seconds / ours.seconds for ours, theirs in pairs]
-
-    def meets_targets(self, peer: "Standing") -> bool:
-        """Tells whether the median ratio and the worst peak are within its targets."""
-        least, most = self.contender.least_ratio, self.contender.most_mb
-        fast = least is None or statistics.median(self.ratios(peer)) >= least
-        return fast and (most is None or self.peak_mb < most)
+        return [ours.speed / theirs.speed for ours, theirs in pairs]
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,23 @@ class Result:
     @property
     def meets_targets(self) -> bool:
         """Whether every contender met its targets."""
-        return all(standing.meets_targets(self.peer) for standing in self.others)
+        return all(all(self.verdicts(standing).values()) for standing in self.others)
+
+    def verdicts(self, standing: Standing) -> dict[str, bool]:
+        """Returns whether the median ratio and the worst peak meet each target, by its wording."""
+        targets, verdicts = standing.contender.targets, {}
+        if least := targets.least_ratio:
+            verdicts[f"{least:g}x"] = statistics.median(standing.ratios(self.peer)) >= least
+        if most := targets.most_mb:
+            verdicts[f"under {most:g} MB"] = standing.peak_mb < most
+        if share := targets.most_memory_share:
+            verdicts[f"under {share:.0%} of the memory"] = (
+                standing.peak_mb < share * self.peer.peak_mb
+            )
+        if name := targets.ahead_of:
+            (rival,) = (other for other in self.others if other.contender.name == name)
+            verdicts[f"ahead of {name}"] = statistics.median(standing.ratios(rival)) > 1
+        return verdicts
 
 
 def race(title: str, peer: Contender, others: Sequence[Contender], rounds: int) -> Result:

@@ -26,7 +26,7 @@ def table(result: Result) -> str:
         heads,
         ["---", "--:", "--:", "--:", "--:", "---", "---"],
         [*_figures(result.peer), "1", "", ""],
-        *([*_figures(other), *_verdict(other, result.peer)] for other in result.others),
+        *([*_figures(other), *_verdict(other, result)] for other in result.others),
     ]
     return f"### {result.title}\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
@@ -38,7 +38,8 @@ def _spread(values: Sequence[float], digits: int) -> str:
 
 def _figures(standing: Standing) -> list[str]:
     if standing.samples[0].records:
-        speed = _spread([sample.records / sample.seconds / 1e6 for sample in standing.samples], 2)
+        millions = [sample.speed / 1e6 for sample in standing.samples]
+        speed = _spread(millions, 2 if min(millions) >= 0.1 else 3)
         cpu = standing.median(lambda sample: sample.cpu_seconds / sample.records * 1e9)
     else:
         speed = _spread([sample.seconds * 1e3 for sample in standing.samples], 1)
@@ -46,10 +47,7 @@ def _figures(standing: Standing) -> list[str]:
     return [standing.contender.name, speed, f"{cpu:.0f}", f"{standing.peak_mb:.0f}"]
 
 
-def _verdict(standing: Standing, peer: Standing) -> list[str]:
-    least, most = standing.contender.least_ratio, standing.contender.most_mb
-    targets = [f"{least:g}x"] if least else []
-    if most:
-        targets.append(f"under {most:g} MB")
-    met = "yes" if standing.meets_targets(peer) else "**no**"
-    return [_spread(standing.ratios(peer), 2), ", ".join(targets), met if targets else ""]
+def _verdict(standing: Standing, result: Result) -> list[str]:
+    verdicts = result.verdicts(standing)
+    met = "yes" if all(verdicts.values()) else "**no**"
+    return [_spread(standing.ratios(result.peer), 2), ", ".join(verdicts), met if verdicts else ""]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ktdev.errors import DevError
 from ktdev.wire import Reader, array, call, int32, string
 
+_LIST_OFFSETS = 2
 _METADATA = 3
 _CREATE_TOPICS = 19
 _DELETE_TOPICS = 20
@@ -54,6 +55,24 @@ def fetch_metadata(address: str, timeout: float = 10) -> Metadata:
     _throttle, brokers = reply.integer(), reply.array(_read_broker)
     _cluster, controller = reply.string(), reply.integer()
     return Metadata(dict(brokers), controller, dict(reply.array(_read_topic)))
+
+
+def end_offsets(leader: str, topic: str, partitions: int) -> list[int]:
+    """Asks the broker that leads all of a topic's partitions where each ends."""
+    consumer, latest = int32(-1), -1
+    queries = array(struct.pack(">iq", index, latest) for index in range(partitions))
+    reply = call(leader, _LIST_OFFSETS, 1, consumer + array([string(topic) + queries]), _TIMEOUT_S)
+    _count, _name = reply.integer(), reply.string()
+    offsets = []
+    for index, error, _time, offset in sorted(reply.array(_read_offset)):
+        if error:
+            raise DevError(f"cannot find the end of {topic}-{index}: error {error}")
+        offsets.append(offset)
+    return offsets
+
+
+def _read_offset(reply: Reader) -> tuple[int, int, int, int]:
+    return reply.integer(), reply.integer(2), reply.integer(8), reply.integer(8)
 
 
 def create_topic(

@@ -1,6 +1,5 @@
 """The two brokers behind one interface."""
 
-import re
 import signal
 import time
 import uuid
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ktbench.broker.loads import leads
+from ktbench.measure import cpu_seconds, megabytes
 from ktdev.admin import delete_topic, fetch_metadata
 from ktdev.broker import Broker
 from ktdev.cluster import Cluster
@@ -65,13 +65,12 @@ class Node(ABC):
     def cpu_seconds(self) -> float:
         """Returns the CPU time of all its threads so far."""
         assert self.pid
-        return time.clock_gettime(~self.pid << 3 | 2)  # What clock_getcpuclockid() gives.
+        return cpu_seconds(self.pid)
 
     def megabytes(self, field: str) -> float:
         """Returns VmRSS, its resident memory, or VmHWM, the peak of that."""
-        found = re.search(rf"{field}:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())
-        assert found
-        return int(found[1]) * 1024 / 1e6
+        assert self.pid
+        return megabytes(self.pid, field)
 
     @contextmanager
     def fresh_topic(self, partitions: int, *, synced: bool = False) -> Iterator[str]:

@@ -9,8 +9,8 @@ from functools import partial
 
 from ktbench.bench import PARTITIONS
 from ktbench.broker import loads
-from ktbench.broker.figures import Comparison, Figure
 from ktbench.broker.nodes import Node
+from ktbench.figures import Comparison, Figure
 
 
 @dataclass(frozen=True)

@@ -1,37 +1,38 @@
-"""A figure taken on both brokers, its target, and its row in the table."""
+"""A figure taken on kt and on a peer, its target, and its row in the table."""
 
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-TABLE_HEAD = (
-    "| | Apache Kafka | kt-broker | Ratio | Target | Met |\n| --- | --: | --: | --: | --- | --- |"
-)
+
+def table_head(peer: str, kt: str) -> str:
+    """Returns the lines above the rows, given the two programs' names."""
+    return f"| | {peer} | {kt} | Ratio | Target | Met |\n| --- | --: | --: | --: | --- | --- |"
 
 
 @dataclass(frozen=True)
 class Figure:
-    """What is measured. `at_least` and `at_most` bound kt-broker's value over Kafka's."""
+    """What is measured. `at_least` and `at_most` bound kt's value over the peer's."""
 
     title: str
     at_least: float | None = None
     at_most: float | None = None
     under: float | None = None
-    """Bounds kt-broker's own value."""
+    """Bounds kt's own value."""
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """A figure's values, one a round for each broker."""
+    """A figure's values, one a round for each program."""
 
     figure: Figure
-    kafka: Sequence[float]
+    peer: Sequence[float]
     kt: Sequence[float]
 
     @property
     def ratio(self) -> float:
         """The median of the rounds' ratios."""
-        pairs = zip(self.kt, self.kafka, strict=True)
+        pairs = zip(self.kt, self.peer, strict=True)
         return statistics.median(ours / theirs for ours, theirs in pairs)
 
     @property
@@ -43,7 +44,7 @@ class Comparison:
         """Returns its line of Markdown."""
         targets = ", ".join(self._targets())
         met = targets and ("yes" if self.meets_targets else "**no**")
-        values = [_spread(self.kafka), _spread(self.kt), _number(self.ratio)]
+        values = [_spread(self.peer), _spread(self.kt), _number(self.ratio)]
         return f"| {' | '.join([self.figure.title, *values, targets, met])} |"
 
     def _targets(self) -> dict[str, bool]:

@@ -1,0 +1,1 @@
+"""kt-agent beside Apache Flume and rsyslog."""
