@@ -214,11 +214,11 @@ def test_the_hole_that_a_truncation_leaves_is_skipped(tail):
 
 @pytest.mark.parametrize("rotate", [rotate_by_rename, rotate_by_copy])
 def test_rotation_races_the_reader(tail, rotate):
-    rounds, size = int(os.environ.get("KT_ROTATIONS", 20)), 2000
+    rounds, size = int(os.environ.get("KT_ROTATIONS", "20")), 2000
     tail.start(r"app\.log.*")
     for turn in range(rounds):
         tail.append(numbered("a", size // 2, turn * size))
-        if turn % 2:
+        if turn % 2 or rotate is rotate_by_copy:  # a copy is known by what was read
             tail.wait(numbered("a", 1, turn * size))
         tail.append(numbered("a", size // 2, turn * size + size // 2))
         rotate(tail, f"app.log.{turn}")
