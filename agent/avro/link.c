@@ -23,6 +23,7 @@ struct kt_avro_link {
     int stop_fd;
     kt_avro_wire *wire;
     uint32_t serial; /* of the last call */
+    bool keeps_order;
     kt_buffer reply;
 };
 
@@ -122,7 +123,7 @@ static kt_status shake_hands(kt_avro_link *link, int64_t timeout_ms, kt_error *e
     if (rc == KT_OK)
         rc = await_message(link, timeout_ms, &serial, &welcome, err);
     if (rc == KT_OK)
-        rc = kt_avro_read_welcome(welcome, err);
+        rc = kt_avro_read_welcome(welcome, &link->keeps_order, err);
     if (rc == KT_ECLOSED)
         return kt_fail(err, rc,
                        "the peer hung up on the handshake; is it an Avro source with the same "
@@ -158,6 +159,11 @@ void kt_avro_link_close(kt_avro_link *link)
     kt_avro_wire_free(link->wire);
     kt_buffer_free(&link->reply);
     free(link);
+}
+
+bool kt_avro_link_keeps_order(const kt_avro_link *link)
+{
+    return link->keeps_order;
 }
 
 bool kt_avro_link_alive(kt_avro_link *link)

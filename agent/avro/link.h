@@ -22,6 +22,9 @@ typedef struct kt_avro_link kt_avro_link;
 kt_status kt_avro_link_open(const kt_avro_target *target, kt_avro_link **out, kt_error *err);
 void kt_avro_link_close(kt_avro_link *link); /* accepts NULL */
 
+/* Whether the peer has promised to store calls in the order in which they are made. */
+bool kt_avro_link_keeps_order(const kt_avro_link *link);
+
 /* With no call open: whether the peer is still there. It does not wait. */
 bool kt_avro_link_alive(kt_avro_link *link);
 

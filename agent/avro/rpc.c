@@ -28,6 +28,8 @@ static const uint8_t our_hash[HASH_BYTES] = {0x30, 0xda, 0x54, 0x05, 0x9d, 0xf7,
 static const uint8_t flume_hash[HASH_BYTES] = {0x86, 0xaa, 0xda, 0xe2, 0xc4, 0x54, 0x74, 0xc0,
                                                0xfe, 0x93, 0xff, 0xd0, 0xf2, 0x35, 0x0a, 0x65};
 
+static const char in_order_key[] = "kt.inOrder";
+
 static bool read_presence(kt_reader *reader, const char *field)
 {
     return kt_avro_read_index(reader, 2, field) == PRESENT;
@@ -40,10 +42,31 @@ static bool read_known_hash(kt_reader *reader, const char *field)
            (memcmp(hash, flume_hash, HASH_BYTES) == 0 || memcmp(hash, our_hash, HASH_BYTES) == 0);
 }
 
-static void skip_handshake_metadata(kt_reader *reader)
+/* Returns whether it has in_order_key. */
+static bool read_handshake_metadata(kt_reader *reader)
 {
-    if (read_presence(reader, "the handshake's metadata"))
-        (void)kt_avro_skip_map(reader, "the handshake's metadata");
+    const char *field = "the handshake's metadata";
+    if (!read_presence(reader, field))
+        return false;
+    bool in_order = false;
+    for (size_t count; (count = kt_avro_read_block(reader, field)) > 0;) {
+        for (; count > 0 && !reader->failed; count--) {
+            in_order |= kt_span_is(kt_avro_read_bytes(reader, field), in_order_key);
+            (void)kt_avro_read_bytes(reader, field);
+        }
+    }
+    return in_order;
+}
+
+static void put_handshake_metadata(kt_buffer *out, bool in_order)
+{
+    kt_avro_put_long(out, in_order ? PRESENT : ABSENT);
+    if (!in_order)
+        return;
+    kt_avro_put_long(out, 1);
+    kt_avro_put_bytes(out, kt_span_of(in_order_key));
+    kt_avro_put_bytes(out, kt_span_of(""));
+    kt_avro_put_long(out, END);
 }
 
 static kt_status check(const kt_reader *reader, const char *what, kt_error *err)
@@ -64,11 +87,11 @@ void kt_avro_put_hello(kt_buffer *out)
     kt_avro_put_long(out, PRESENT);
     kt_avro_put_bytes(out, kt_span_of(protocol));
     kt_buffer_append(out, flume_hash, HASH_BYTES);
-    kt_avro_put_long(out, ABSENT);
+    put_handshake_metadata(out, true);
     put_call_head(out, "");
 }
 
-kt_status kt_avro_read_welcome(kt_span message, kt_error *err)
+kt_status kt_avro_read_welcome(kt_span message, bool *in_order, kt_error *err)
 {
     kt_reader reader = kt_reader_of(message.at, message.len);
     int match = kt_avro_read_index(&reader, KT_AVRO_NO_HANDSHAKE, "the match");
@@ -76,7 +99,7 @@ kt_status kt_avro_read_welcome(kt_span message, kt_error *err)
         (void)kt_avro_read_bytes(&reader, "the server's protocol");
     if (read_presence(&reader, "the server's hash"))
         (void)kt_read_raw(&reader, HASH_BYTES, "the server's hash");
-    skip_handshake_metadata(&reader);
+    *in_order = read_handshake_metadata(&reader);
     if (!reader.failed && match == KT_AVRO_MATCH_NONE)
         return kt_fail(err, KT_EUNSUPPORTED, "the peer does not accept Flume's Avro protocol");
     return check(&reader, "handshake", err);
@@ -113,7 +136,7 @@ kt_status kt_avro_read_reply(kt_span message, kt_error *err)
 }
 
 /* A client's own text is taken on trust: its calls still have to parse as Flume's. */
-static kt_avro_match read_handshake(kt_reader *reader)
+static kt_avro_match read_handshake(kt_reader *reader, bool *asks_for_order)
 {
     bool client_known = read_known_hash(reader, "the client's hash");
     if (read_presence(reader, "the client's protocol")) {
@@ -121,7 +144,7 @@ static kt_avro_match read_handshake(kt_reader *reader)
         client_known = true;
     }
     bool server_known = read_known_hash(reader, "the server's hash");
-    skip_handshake_metadata(reader);
+    *asks_for_order = read_handshake_metadata(reader);
     if (!client_known)
         return KT_AVRO_MATCH_NONE;
     return server_known ? KT_AVRO_MATCH_BOTH : KT_AVRO_MATCH_CLIENT;
@@ -152,7 +175,9 @@ kt_status kt_avro_read_call(kt_span message, bool *greeted, kt_chunk *chunk, siz
                             kt_avro_call *call, kt_error *err)
 {
     kt_reader reader = kt_reader_of(message.at, message.len);
-    *call = (kt_avro_call){.match = *greeted ? KT_AVRO_NO_HANDSHAKE : read_handshake(&reader)};
+    *call = (kt_avro_call){.match = KT_AVRO_NO_HANDSHAKE};
+    if (!*greeted)
+        call->match = read_handshake(&reader, &call->asks_for_order);
     if (reader.failed || call->match == KT_AVRO_MATCH_NONE)
         return check(&reader, "handshake", err);
     *greeted = true;
@@ -171,10 +196,10 @@ kt_status kt_avro_read_call(kt_span message, bool *greeted, kt_chunk *chunk, siz
     return check(&reader, "call", err);
 }
 
-static void put_handshake_reply(kt_buffer *out, kt_avro_match match)
+static void put_handshake_reply(kt_buffer *out, const kt_avro_call *call)
 {
-    kt_avro_put_long(out, match);
-    if (match == KT_AVRO_MATCH_BOTH) {
+    kt_avro_put_long(out, call->match);
+    if (call->match == KT_AVRO_MATCH_BOTH) {
         kt_avro_put_long(out, ABSENT);
         kt_avro_put_long(out, ABSENT);
     } else {
@@ -183,13 +208,13 @@ static void put_handshake_reply(kt_buffer *out, kt_avro_match match)
         kt_avro_put_long(out, PRESENT);
         kt_buffer_append(out, our_hash, HASH_BYTES);
     }
-    kt_avro_put_long(out, ABSENT); /* metadata */
+    put_handshake_metadata(out, call->asks_for_order);
 }
 
 void kt_avro_put_reply(kt_buffer *out, const kt_avro_call *call, kt_avro_status status)
 {
     if (call->match != KT_AVRO_NO_HANDSHAKE)
-        put_handshake_reply(out, call->match);
+        put_handshake_reply(out, call);
     if (call->method == KT_AVRO_PING)
         return;
     kt_avro_put_long(out, END); /* metadata */

@@ -11,7 +11,13 @@ typedef enum {
 
 /* The client's side. Its hello is a handshake with a ping, which no server needs repeated. */
 void kt_avro_put_hello(kt_buffer *out);
-kt_status kt_avro_read_welcome(kt_span message, kt_error *err);
+
+/*
+ * Flume's source stores the calls of one connection concurrently. Ours promises, in the handshake's
+ * metadata, to store them `in_order`.
+ */
+kt_status kt_avro_read_welcome(kt_span message, bool *in_order, kt_error *err);
+
 void kt_avro_put_batch(kt_buffer *out, const kt_event *events, size_t count);
 
 /* KT_EREJECTED for any sound reply but OK. */
@@ -34,6 +40,7 @@ typedef enum {
 
 typedef struct {
     kt_avro_match match;
+    bool asks_for_order;
     kt_avro_method method;
     bool too_many; /* events; the rest were not read */
 } kt_avro_call;

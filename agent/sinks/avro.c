@@ -17,6 +17,7 @@
 
 enum {
     MAX_IN_FLIGHT = 64,
+    USUAL_IN_FLIGHT = 4,
     LEAST_TIMEOUT_MS = 1000,
     DEFAULT_TIMEOUT_MS = 20000,
 };
@@ -45,7 +46,7 @@ typedef struct {
     kt_channel *channel;
     kt_avro_link *link;
     int64_t reset_at;
-    size_t window;
+    bool alone;
     size_t in_flight;
     batch batches[MAX_IN_FLIGHT]; /* those in flight come first, oldest first */
 } avro_sink;
@@ -54,31 +55,74 @@ typedef struct {
 #define ONLY_FOR_TLS .type = KT_PROP_UNUSED, .help = "Applies only with `ssl`."
 
 static const kt_prop props[] = {
-    {.name = "hostname", .type = KT_PROP_STRING, .required = true, AT(hostname),
+    {.name = "hostname",
+     .type = KT_PROP_STRING,
+     .required = true,
+     AT(hostname),
      .help = "Host of the Avro source; looked up again for each connection."},
-    {.name = "port", .type = KT_PROP_INT, .required = true, .min = 1, .max = 65535, AT(port),
+    {.name = "port",
+     .type = KT_PROP_INT,
+     .required = true,
+     .min = 1,
+     .max = 65535,
+     AT(port),
      .help = "Its TCP port."},
-    {.name = "batch-size", .type = KT_PROP_INT, .fallback = "100", .min = 1, .max = INT32_MAX,
-     AT(batch_size), .help = "Most events in one call; the peer's channel must take as many."},
-    {.name = "connect-timeout", .type = KT_PROP_INT, .fallback = "20000", .min = INT32_MIN,
-     .max = INT32_MAX, AT(connect_timeout_ms),
+    {.name = "batch-size",
+     .type = KT_PROP_INT,
+     .fallback = "100",
+     .min = 1,
+     .max = INT32_MAX,
+     AT(batch_size),
+     .help = "Most events in one call; the peer's channel must take as many."},
+    {.name = "connect-timeout",
+     .type = KT_PROP_INT,
+     .fallback = "20000",
+     .min = INT32_MIN,
+     .max = INT32_MAX,
+     AT(connect_timeout_ms),
      .help = "Milliseconds to connect, and again to shake hands; below 1000 means the default."},
-    {.name = "request-timeout", .type = KT_PROP_INT, .fallback = "20000", .min = INT32_MIN,
-     .max = INT32_MAX, AT(request_timeout_ms),
+    {.name = "request-timeout",
+     .type = KT_PROP_INT,
+     .fallback = "20000",
+     .min = INT32_MIN,
+     .max = INT32_MAX,
+     AT(request_timeout_ms),
      .help = "Milliseconds to wait for the next reply; below 1000 means the default."},
-    {.name = "reset-connection-interval", .type = KT_PROP_INT, .fallback = "0", .min = 0,
-     .max = INT32_MAX, AT(reset_interval_s),
+    {.name = "reset-connection-interval",
+     .type = KT_PROP_INT,
+     .fallback = "0",
+     .min = 0,
+     .max = INT32_MAX,
+     AT(reset_interval_s),
      .help = "Seconds after which to connect afresh, as behind a load balancer; 0 for never."},
-    {.name = "compression-type", .type = KT_PROP_ENUM, .fallback = "none",
-     .choices = kt_avro_compressions, AT(compression), .help = "Must be the same as the source's."},
-    {.name = "compression-level", .type = KT_PROP_INT, .fallback = "6", .min = 0, .max = 9,
-     AT(compression_level), .help = "For deflate: 1 is fastest, 9 smallest."},
-    {.name = "kt.maxInFlight", .type = KT_PROP_INT, .fallback = "4", .min = 1, .max = MAX_IN_FLIGHT,
+    {.name = "compression-type",
+     .type = KT_PROP_ENUM,
+     .fallback = "none",
+     .choices = kt_avro_compressions,
+     AT(compression),
+     .help = "Must be the same as the source's."},
+    {.name = "compression-level",
+     .type = KT_PROP_INT,
+     .fallback = "6",
+     .min = 0,
+     .max = 9,
+     AT(compression_level),
+     .help = "For deflate: 1 is fastest, 9 smallest."},
+    {.name = "kt.maxInFlight",
+     .type = KT_PROP_INT,
+     .fallback = "0",
+     .min = 0,
+     .max = MAX_IN_FLIGHT,
      AT(max_in_flight),
-     .help = "Batches sent ahead of their replies. A sink that shares a group sends one."},
-    {.name = "ssl", .type = KT_PROP_BOOL, .fallback = "false", AT(ssl),
+     .help = "Batches sent ahead of their replies. 0 means 4 to a kt-agent, and 1 to Flume, which "
+             "would reorder them. A sink that shares a group sends one."},
+    {.name = "ssl",
+     .type = KT_PROP_BOOL,
+     .fallback = "false",
+     AT(ssl),
      .help = "TLS is not supported yet, so `true` is a fault."},
-    {.name = "batchSize", .type = KT_PROP_UNUSED,
+    {.name = "batchSize",
+     .type = KT_PROP_UNUSED,
      .help = "Flume ignores it too: this sink's property is `batch-size`."},
     {.name = "maxIoWorkers", .type = KT_PROP_UNUSED, .help = "The sink needs no extra threads."},
     {.name = "trust-all-certs", ONLY_FOR_TLS},
@@ -135,7 +179,7 @@ static kt_status avro_open(const kt_component *context, const kt_sink_place *pla
     sink->context = context;
     sink->conf = context->conf;
     sink->channel = place->channel;
-    sink->window = place->alone ? (size_t)sink->conf->max_in_flight : 1;
+    sink->alone = place->alone;
     *out = sink;
     return KT_OK;
 }
@@ -190,17 +234,26 @@ static kt_status take_batch(avro_sink *sink, kt_take *take, kt_error *err)
     return rc;
 }
 
+static size_t window(const avro_sink *sink)
+{
+    if (!sink->alone)
+        return 1;
+    if (sink->conf->max_in_flight)
+        return (size_t)sink->conf->max_in_flight;
+    return kt_avro_link_keeps_order(sink->link) ? USUAL_IN_FLIGHT : 1;
+}
+
 static kt_status fill_window(avro_sink *sink, kt_error *err)
 {
-    while (sink->in_flight < sink->window && !(sink->in_flight && reset_due(sink))) {
+    while (sink->in_flight < window(sink) && !(sink->in_flight && reset_due(sink))) {
         batch *next = &sink->batches[sink->in_flight];
         kt_status rc = take_batch(sink, &next->take, err);
         size_t events = next->take.count;
         if (rc != KT_OK || !events)
             return rc;
         sink->in_flight++;
-        count(sink, (int64_t)events < sink->conf->batch_size ? KT_BATCH_UNDERFLOW : KT_BATCH_COMPLETE,
-              1);
+        count(sink,
+              (int64_t)events < sink->conf->batch_size ? KT_BATCH_UNDERFLOW : KT_BATCH_COMPLETE, 1);
         count(sink, KT_EVENT_DRAIN_ATTEMPT, events);
         rc = kt_avro_link_call(sink->link, next->take.events, events, &next->serial, err);
         if (rc != KT_OK)
@@ -268,7 +321,7 @@ static void avro_close(void *arg)
 {
     avro_sink *sink = arg;
     disconnect(sink);
-    for (size_t i = 0; i < sink->window; i++)
+    for (size_t i = 0; i < MAX_IN_FLIGHT; i++)
         kt_take_free(&sink->batches[i].take);
     free(sink);
 }

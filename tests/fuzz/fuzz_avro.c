@@ -56,7 +56,8 @@ static void read_message(const kt_avro_frame *frame, bool *greeted)
     kt_avro_frame_copy(frame, copy + 1);
     kt_span message = {copy + 1, frame->len};
     kt_error err;
-    (void)kt_avro_read_welcome(message, &err);
+    bool in_order;
+    (void)kt_avro_read_welcome(message, &in_order, &err);
     (void)kt_avro_read_reply(message, &err);
     kt_chunk *chunk = kt_chunk_new(1, 1);
     kt_avro_call call;

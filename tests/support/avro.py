@@ -9,6 +9,7 @@ FLUME_HASH = bytes.fromhex("86aadae2c45474c0fe93ffd0f2350a65")
 HELLO = FLUME_HASH + b"\0" + FLUME_HASH + b"\0"
 PING = b"\0\0"
 WELCOME = b"\0\0\0\0"
+IN_ORDER = b"\2\2\x14kt.inOrder\0\0"  # replaces the last byte of HELLO or WELCOME
 OK, FAILED, UNKNOWN = b"\0\0\0", b"\0\0\2", b"\0\0\4"
 
 
@@ -71,10 +72,10 @@ class Peer:
         return peer
 
     @classmethod
-    def accept(cls, listener):
+    def accept(cls, listener, *, in_order=False):
         listener.settimeout(TIMEOUT_S)
         peer = cls(listener.accept()[0])
-        peer.send(peer.receive()[0], WELCOME)
+        peer.send(peer.receive()[0], WELCOME[:-1] + IN_ORDER if in_order else WELCOME)
         return peer
 
     def __enter__(self):

@@ -7,11 +7,9 @@ import zlib
 
 import pytest
 
-from support import free_port, run
-from support import avro
+from support import avro, free_port, run
 from support.agent import check, flow, roll_sink, rolled_lines
 from support.avro import FAILED, OK, Peer
-
 
 
 def numbers(start, stop):
@@ -134,10 +132,27 @@ def test_full_channel_refuses_a_batch_and_those_behind_it(agent):
         assert peer.ask(avro.batch("c")) == OK
 
 
-def test_lone_sink_pipelines_and_resends_only_what_was_not_stored(agent, listener):
-    running = agent(counter(8, listener.getsockname()[1], **{"batch-size": 2}))
-    batches = [avro.batch(*numbers(start, start + 2)) for start in range(0, 8, 2)]
+def test_source_promises_order_to_a_client_that_asks(collector):
+    with Peer.connect(collector().port, greet=False) as peer:
+        reply = peer.ask(avro.HELLO[:-1] + avro.IN_ORDER + avro.PING)
+        assert reply == avro.WELCOME[:-1] + avro.IN_ORDER
+
+
+def test_sink_sends_one_batch_at_a_time_without_that_promise(agent, listener):
+    agent(counter(8, listener.getsockname()[1], **{"batch-size": 1}))
     with Peer.accept(listener) as peer:
+        peer.send(peer.receive()[0], FAILED)
+        assert peer.hung_up()
+
+
+@pytest.mark.parametrize(("in_order", "window"), [(True, 0), (False, 4)])
+def test_lone_sink_pipelines_and_resends_only_what_was_not_stored(
+    agent, listener, in_order, window
+):
+    setting = {"batch-size": 2, "kt.maxInFlight": window}
+    running = agent(counter(8, listener.getsockname()[1], **setting))
+    batches = [avro.batch(*numbers(start, start + 2)) for start in range(0, 8, 2)]
+    with Peer.accept(listener, in_order=in_order) as peer:
         serials, messages = zip(*(peer.receive() for _ in batches), strict=True)
         assert list(messages) == batches
         for index, status in [(3, OK), (0, FAILED), (1, OK), (2, avro.UNKNOWN)]:
@@ -185,7 +200,7 @@ def test_sink_reconnects_at_its_interval(agent, listener):
     sink = avro.sink(listener.getsockname()[1], **{"reset-connection-interval": 1})
     running = agent(flow(sources={"r1": seq}, sinks={"k1": sink}))
     answered = 0
-    with Peer.accept(listener) as peer, pytest.raises(struct.error):  # noqa: PT012 (until EOF)
+    with Peer.accept(listener) as peer, pytest.raises(struct.error):
         while True:
             peer.send(peer.receive()[0], OK)
             answered += 1

@@ -4,8 +4,7 @@ import os
 
 import pytest
 
-from support import free_port, run
-from support import avro
+from support import avro, free_port, run
 from support.agent import flow, roll_sink, rolled_lines
 
 
@@ -37,7 +36,9 @@ def to(port):
 
 def hosts_file(folder, ports, *settings):
     names = [f"h{index}" for index in range(len(ports))]
-    addresses = (f"hosts.{name} = 127.0.0.1:{port}" for name, port in zip(names, ports, strict=True))
+    addresses = (
+        f"hosts.{name} = 127.0.0.1:{port}" for name, port in zip(names, ports, strict=True)
+    )
     path = folder / "hosts.properties"
     path.write_text("\n".join([f"hosts = {' '.join(names)}", *addresses, *settings]))
     return path
@@ -81,8 +82,14 @@ def test_fails_over_while_following_its_input(collector, spawn, tmp_path):
 @pytest.mark.parametrize("selector", ["round_robin", "random"])
 def test_balances_around_a_dead_host(collector, tmp_path, selector):
     first, second = collector(), collector()
-    settings = ["client.type = default_loadbalance", f"host-selector = {selector}", "backoff = true"]
-    hosts = hosts_file(tmp_path, [first.port, free_port(), second.port], *settings, "batch-size = 1")
+    settings = [
+        "client.type = default_loadbalance",
+        f"host-selector = {selector}",
+        "backoff = true",
+    ]
+    hosts = hosts_file(
+        tmp_path, [first.port, free_port(), second.port], *settings, "batch-size = 1"
+    )
     lines = [f"{number:03}" for number in range(100)]
     client("-P", hosts, input="\n".join(lines))
     shares = received(first), received(second)

@@ -24,9 +24,17 @@ typedef struct {
 
 static const kt_option where[] = {
     {.name = "host", .aliases = {"H"}, TEXT(host, "HOST"), .help = "The avro source's host."},
-    {.name = "port", .aliases = {"p"}, .type = KT_OPTION_INT, .value_name = "PORT", .min = 1,
-     .max = 65535, .offset = offsetof(client_flags, port), .help = "Its port."},
-    {.name = "rpcProps", .aliases = {"P"}, TEXT(rpc_props, "FILE"),
+    {.name = "port",
+     .aliases = {"p"},
+     .type = KT_OPTION_INT,
+     .value_name = "PORT",
+     .min = 1,
+     .max = 65535,
+     .offset = offsetof(client_flags, port),
+     .help = "Its port."},
+    {.name = "rpcProps",
+     .aliases = {"P"},
+     TEXT(rpc_props, "FILE"),
      .help = "Flume's client properties: hosts, hosts.NAME, client.type (default_failover or "
              "default_loadbalance), batch-size, compression-type and others. --host and --port "
              "replace its hosts."},
@@ -34,13 +42,20 @@ static const kt_option where[] = {
 };
 
 static const kt_option what[] = {
-    {.name = "filename", .aliases = {"F"}, TEXT(filename, "FILE"),
+    {.name = "filename",
+     .aliases = {"F"},
+     TEXT(filename, "FILE"),
      .help = "The file to send, in place of standard input."},
-    {.name = "dirname", TEXT(dirname, "DIR"),
+    {.name = "dirname",
+     TEXT(dirname, "DIR"),
      .help = "Send each file of this folder, oldest first, and rename it to NAME.COMPLETED."},
-    {.name = "headerFile", .aliases = {"R"}, TEXT(header_file, "FILE"),
+    {.name = "headerFile",
+     .aliases = {"R"},
+     TEXT(header_file, "FILE"),
      .help = "A properties file with the headers for every event."},
-    {.name = "conf", .aliases = {"c"}, TEXT(conf_dir, "DIR"),
+    {.name = "conf",
+     .aliases = {"c"},
+     TEXT(conf_dir, "DIR"),
      .help = "Accepted from flume-ng, without effect."},
     {0},
 };
