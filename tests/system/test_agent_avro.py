@@ -4,6 +4,7 @@ import hashlib
 import socket
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -107,6 +108,18 @@ def test_bad_input_costs_only_its_connection(collector, cause):
         assert good.ask(avro.batch("good")) == OK
     assert cause in running.stop().err
     assert running.lines() == ["good"]
+
+
+def test_client_that_reads_late_gets_every_reply_and_holds_up_nobody(collector):
+    running = collector()
+    stranger = b"x" * 16 + b"\0"  # each is answered with the protocol's text: 11 MB in all
+    calls = b"".join(avro.frame(serial, stranger * 2) for serial in range(20000))
+    with Peer.connect(running.port, greet=False) as late, ThreadPoolExecutor() as pool:
+        sending = pool.submit(late.socket.sendall, calls)
+        with Peer.connect(running.port) as prompt:
+            assert all(prompt.ask(avro.PING) == b"" for _ in range(100))
+        assert [late.receive()[0] for _ in range(20000)] == list(range(20000))
+        sending.result()
 
 
 def test_frame_limit_applies_after_inflating(collector):
