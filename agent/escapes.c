@@ -142,10 +142,16 @@ static kt_status read_moment(const kt_event *event, moment *when, kt_error *err)
 static void add_time(char letter, const moment *when, kt_buffer *out)
 {
     static const char *const formats[UCHAR_MAX + 1] = {
-        ['Y'] = "%Y",  ['y'] = "%y",  ['m'] = "%m",  ['d'] = "%d",  ['H'] = "%H",
-        ['I'] = "%I",  ['M'] = "%M",  ['S'] = "%S",  ['j'] = "%j",  ['a'] = "%a",
-        ['A'] = "%A",  ['b'] = "%b",  ['B'] = "%B",  ['p'] = "%p",  ['z'] = "%z",
-        ['D'] = "%D",  ['%'] = "%%",  ['e'] = "%-d", ['n'] = "%-m", ['k'] = "%-H",
+        ['Y'] = "%Y",  ['y'] = "%y",
+        ['m'] = "%m",  ['d'] = "%d",
+        ['H'] = "%H",  ['I'] = "%I",
+        ['M'] = "%M",  ['S'] = "%S",
+        ['j'] = "%j",  ['a'] = "%a",
+        ['A'] = "%A",  ['b'] = "%b",
+        ['B'] = "%B",  ['p'] = "%p",
+        ['z'] = "%z",  ['D'] = "%D",
+        ['%'] = "%%",  ['e'] = "%-d",
+        ['n'] = "%-m", ['k'] = "%-H",
         ['l'] = "%-I", ['c'] = "%a %b %-d %H:%M:%S %Y",
     };
     const char *format = formats[(unsigned char)letter];

@@ -13,5 +13,6 @@ kt_status kt_escapes_bind_host(const char *pattern, kt_buffer *out, kt_error *er
 kt_status kt_escapes_expand(const char *pattern, const kt_event *event, kt_buffer *out,
                             kt_error *err);
 
-/* Appends the pattern's own text, with `stand_in` for each escape; KT_EINVAL for an unknown %[x]. */
+/* Appends the pattern's own text, with `stand_in` for each escape; KT_EINVAL for an unknown %[x].
+ */
 kt_status kt_escapes_outline(const char *pattern, char stand_in, kt_buffer *out, kt_error *err);

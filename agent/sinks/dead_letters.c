@@ -206,8 +206,9 @@ int64_t kt_dead_letters_report(kt_dead_letters *letters, bool last)
     letters->told = total;
     letters->quiet_until = kt_deadline(QUIET_MS);
     const kt_logger *logger = &letters->sink->logger;
-    kt_log(logger, KT_LOG_WARNING, "rejected events so far: %" PRId64 ", of which %s has %" PRId64
-           "; the latest: %s", total, letters->path, letters->kept, letters->last_reason);
+    kt_log(logger, KT_LOG_WARNING,
+           "rejected events so far: %" PRId64 ", of which %s has %" PRId64 "; the latest: %s",
+           total, letters->path, letters->kept, letters->last_reason);
     if (letters->discarded > 0)
         kt_log(logger, KT_LOG_ERROR,
                "rejected events discarded so far: %" PRId64 ", as %s has no room within "

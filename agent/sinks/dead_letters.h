@@ -20,7 +20,8 @@ typedef enum {
     KT_LETTERS_STOP,    /* letters are always kept, and the sink takes nothing at the cap */
 } kt_letters_when_full;
 
-/* Set the first four, and zero the rest. The file is open only during a call, so it may be moved. */
+/* Set the first four, and zero the rest. The file is open only during a call, so it may be moved.
+ */
 typedef struct {
     const kt_component *sink;
     const char *path;

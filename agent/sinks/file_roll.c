@@ -49,32 +49,59 @@ static const char *const path_managers[] = {"DEFAULT", "ROLLTIME", NULL};
 static const char *const sync_modes[] = {"always", "never", NULL};
 
 static const kt_prop props[] = {
-    {.name = "sink.directory", .type = KT_PROP_STRING, .required = true,
+    {.name = "sink.directory",
+     .type = KT_PROP_STRING,
+     .required = true,
      .offset = offsetof(roll_conf, directory),
      .help = "The folder of the files. The sink fails, and is retried, while it is missing."},
-    {.name = "sink.rollInterval", .type = KT_PROP_INT, .fallback = "30", .max = INT32_MAX,
+    {.name = "sink.rollInterval",
+     .type = KT_PROP_INT,
+     .fallback = "30",
+     .max = INT32_MAX,
      .offset = offsetof(roll_conf, roll_interval_s),
      .help = "Seconds from a file's first event until it is closed; 0 keeps one file."},
-    {.name = "sink.batchSize", .type = KT_PROP_INT, .fallback = "100", .min = 1, .max = INT32_MAX,
-     .offset = offsetof(roll_conf, batch_size), .help = "Events in one take."},
-    {.name = "sink.serializer", .type = KT_PROP_ENUM, .fallback = "TEXT",
-     .choices = kt_serializer_names, .offset = offsetof(roll_conf, serializer.format),
+    {.name = "sink.batchSize",
+     .type = KT_PROP_INT,
+     .fallback = "100",
+     .min = 1,
+     .max = INT32_MAX,
+     .offset = offsetof(roll_conf, batch_size),
+     .help = "Events in one take."},
+    {.name = "sink.serializer",
+     .type = KT_PROP_ENUM,
+     .fallback = "TEXT",
+     .choices = kt_serializer_names,
+     .offset = offsetof(roll_conf, serializer.format),
      .help = "The body alone, `{name=value} body`, or an Avro container file."},
-    {.name = "sink.serializer.appendNewline", .type = KT_PROP_BOOL, .fallback = "true",
+    {.name = "sink.serializer.appendNewline",
+     .type = KT_PROP_BOOL,
+     .fallback = "true",
      .offset = offsetof(roll_conf, serializer.append_newline),
      .help = "Whether the text serializers end each event with a newline."},
-    {.name = "sink.serializer.syncIntervalBytes", .type = KT_PROP_UNUSED,
+    {.name = "sink.serializer.syncIntervalBytes",
+     .type = KT_PROP_UNUSED,
      .help = "Each batch is one block of the Avro file."},
-    {.name = "sink.serializer.compressionCodec", .type = KT_PROP_UNUSED,
+    {.name = "sink.serializer.compressionCodec",
+     .type = KT_PROP_UNUSED,
      .help = "Avro files are not compressed; their readers need no change for that."},
-    {.name = "sink.pathManager", .type = KT_PROP_ENUM, .fallback = "DEFAULT",
-     .choices = path_managers, .offset = offsetof(roll_conf, names),
+    {.name = "sink.pathManager",
+     .type = KT_PROP_ENUM,
+     .fallback = "DEFAULT",
+     .choices = path_managers,
+     .offset = offsetof(roll_conf, names),
      .help = "Names carry the agent's start in epoch milliseconds, or the file's own local time."},
-    {.name = "sink.pathManager.prefix", .type = KT_PROP_STRING,
-     .offset = offsetof(roll_conf, prefix), .help = "The start of each file's name."},
-    {.name = "sink.pathManager.extension", .type = KT_PROP_STRING,
-     .offset = offsetof(roll_conf, extension), .help = "Added to each name, after a dot."},
-    {.name = "kt.sync", .type = KT_PROP_ENUM, .fallback = "always", .choices = sync_modes,
+    {.name = "sink.pathManager.prefix",
+     .type = KT_PROP_STRING,
+     .offset = offsetof(roll_conf, prefix),
+     .help = "The start of each file's name."},
+    {.name = "sink.pathManager.extension",
+     .type = KT_PROP_STRING,
+     .offset = offsetof(roll_conf, extension),
+     .help = "Added to each name, after a dot."},
+    {.name = "kt.sync",
+     .type = KT_PROP_ENUM,
+     .fallback = "always",
+     .choices = sync_modes,
      .offset = offsetof(roll_conf, sync),
      .help = "Whether to sync before a commit. With `never`, a power cut can lose events."},
     {0},
@@ -136,7 +163,8 @@ static kt_status start_file(roll_sink *sink, kt_error *err)
     if (sink->conf->roll_interval_s)
         sink->roll_at = kt_deadline(sink->conf->roll_interval_s * 1000);
     kt_serializer_start(&sink->serializer, &sink->unwritten);
-    int rc = sink->conf->sync == SYNC_NEVER ? 0 : kt_fs_sync_parent(kt_fs_system(), sink->path.data);
+    int rc =
+        sink->conf->sync == SYNC_NEVER ? 0 : kt_fs_sync_parent(kt_fs_system(), sink->path.data);
     return rc < 0 ? kt_fail_errno(err, -rc, "cannot sync %s", sink->conf->directory) : KT_OK;
 }
 
@@ -198,7 +226,8 @@ static kt_status make_safe(roll_sink *sink, kt_error *err)
     if (rc != KT_OK)
         return rc;
     struct stat status;
-    if ((sink->conf->sync == SYNC_ALWAYS && fdatasync(sink->fd) < 0) || fstat(sink->fd, &status) < 0)
+    if ((sink->conf->sync == SYNC_ALWAYS && fdatasync(sink->fd) < 0) ||
+        fstat(sink->fd, &status) < 0)
         return kt_fail_errno(err, errno, "cannot sync %s", sink->path.data);
     if (status.st_nlink == 0)
         return kt_fail(err, KT_EIO, "%s was deleted while in use", sink->path.data);
@@ -283,15 +312,16 @@ static void roll_describe(const void *values, kt_buffer *out)
 }
 
 const kt_sink_type kt_sink_file_roll = {
-    .component = {
-        .alias = "file_roll",
-        .java_class = "org.apache.flume.sink.RollingFileSink",
-        .summary = "Writes events to files in a folder, starting a new file at intervals.",
-        .props = props,
-        .conf_size = sizeof(roll_conf),
-        .check = roll_check,
-        .describe = roll_describe,
-    },
+    .component =
+        {
+            .alias = "file_roll",
+            .java_class = "org.apache.flume.sink.RollingFileSink",
+            .summary = "Writes events to files in a folder, starting a new file at intervals.",
+            .props = props,
+            .conf_size = sizeof(roll_conf),
+            .check = roll_check,
+            .describe = roll_describe,
+        },
     .open = roll_open,
     .process = roll_process,
     .tend = roll_tend,

@@ -99,9 +99,9 @@ static kt_status send_run(kt_flight *flight, const kt_record *records, size_t co
         kt_error refusal;
         size_t accepted = 0, offered = count - done;
         atomic_fetch_add(&flight->unreported, offered);
-        kt_status rc = kt_producer_send_batch(link->producer, records + done, offered,
-                                              sizeof *records, KT_SEND_NO_COPY, on_report, flight,
-                                              &accepted, &refusal);
+        kt_status rc =
+            kt_producer_send_batch(link->producer, records + done, offered, sizeof *records,
+                                   KT_SEND_NO_COPY, on_report, flight, &accepted, &refusal);
         if (rc == KT_OK)
             break;
         (void)release(flight, offered - accepted);

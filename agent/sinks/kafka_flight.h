@@ -36,8 +36,9 @@ typedef struct {
     atomic_size_t unreported;
     uint8_t *suspect; /* by event: rejected, perhaps for a neighbour's fault */
     size_t suspect_capacity;
-    bool troubled;   /* a report was bad */
-    kt_error *cause; /* the first that a retry may mend, else the latest rejection; NULL if no memory */
+    bool troubled; /* a report was bad */
+    kt_error
+        *cause; /* the first that a retry may mend, else the latest rejection; NULL if no memory */
 } kt_flight;
 
 /* Sends the take's events. After a failure some may be under way, and the take must not commit. */
@@ -48,7 +49,8 @@ static inline bool kt_flight_landed(const kt_flight *flight)
     return atomic_load_explicit(&flight->unreported, memory_order_acquire) == 0;
 }
 
-/* KT_ECLOSED if the sink was told to stop, and the flight was given up. It has landed either way. */
+/* KT_ECLOSED if the sink was told to stop, and the flight was given up. It has landed either way.
+ */
 kt_status kt_flight_await(kt_flight *flight, kt_error *err);
 
 /* Once landed: KT_OK if each event is now in Kafka or among `letters`. It may send, and wait. */

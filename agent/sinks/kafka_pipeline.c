@@ -72,7 +72,8 @@ static void end_oldest(kt_pipeline *pipeline, bool commit)
         kt_channel_rollback(link->place.channel, &flight->take);
     }
     /* A slot keeps its arrays, which for large batches would add up around the ring. */
-    if (pipeline->batch_size * KT_PIPELINE_FLIGHTS > 2 * pipeline->max_events && pipeline->count > 1) {
+    if (pipeline->batch_size * KT_PIPELINE_FLIGHTS > 2 * pipeline->max_events &&
+        pipeline->count > 1) {
         kt_flight_free(flight);
         *flight = (kt_flight){0};
     } else {

@@ -2,13 +2,16 @@
 
 from operator import itemgetter
 
-from support import free_port, run, unique_name
+from support import avro, free_port, run, unique_name
 from support.agent import flow, roll_sink
-from support.events import avro_source, kafka_sink, put, records, values
+from support.events import kafka_sink, put, records, values
 from support.flume import flume_java_command
+from support.wire import Client
 
 ESCAPES = "%{app}-%Y.%y.%m.%d.%H.%I.%M.%S.%j.%a.%A.%b.%B.%p.%s.%e.%n.%k.%l.%t.%q"
-EXPANDED = "web-2024.24.03.05.07.07.00.00.065.Tue.Tuesday.Mar.March.AM.1709622000.5.3.7.7.1709622000123."
+EXPANDED = (
+    "web-2024.24.03.05.07.07.00.00.065.Tue.Tuesday.Mar.March.AM.1709622000.5.3.7.7.1709622000123."
+)
 HEADERS = {"app": "web", "timestamp": "1709622000123"}
 
 
@@ -20,7 +23,7 @@ def two_sinks(port, bootstrap, prefix):
         "k2": kafka_sink(bootstrap, prefix, wrapped),
     }
     channels = {name: {"type": "memory", "keep-alive": 0} for name in ("c1", "c2")}
-    return flow(sources={"r1": avro_source(port)}, channels=channels, sinks=sinks)
+    return flow(sources={"r1": avro.source(port)}, channels=channels, sinks=sinks)
 
 
 def test_records_are_those_that_flume_makes(agent, flume, kt_broker):
@@ -46,7 +49,7 @@ def test_records_are_those_that_flume_makes(agent, flume, kt_broker):
 def test_avro_files_are_read_by_avro(agent, tmp_path):
     port = free_port()
     sink = roll_sink(tmp_path / "out", **{"sink.serializer": "avro_event", "sink.batchSize": 2})
-    running = agent(flow(sources={"r1": avro_source(port)}, sinks={"k1": sink}))
+    running = agent(flow(sources={"r1": avro.source(port)}, sinks={"k1": sink}))
     put(port, [("one", {"k": "v"}), "", "three"])
     running.stop()
     read = run(*flume_java_command("ReadAvroFile"), *(tmp_path / "out").iterdir())
@@ -57,7 +60,7 @@ def test_producer_properties_reach_a_secure_listener(agent, kafka4, topic):
     port = free_port()
     login = {f"kafka.producer.{k}": v for k, v in kafka4.client_settings("sasl_tls").items()}
     sinks = {"k1": kafka_sink(kafka4.address("sasl_tls"), kafka4.create_topic(topic), login)}
-    running = agent(flow(sources={"r1": avro_source(port)}, sinks=sinks))
+    running = agent(flow(sources={"r1": avro.source(port)}, sinks=sinks))
     put(port, ["one"])
     running.wait_until(lambda: values(kafka4, topic) == ["one"])
     assert "app-secret" not in running.stop().err
@@ -73,7 +76,7 @@ def test_a_revoked_permission_is_retried(agent, own_kafka, topic, tmp_path):
     )
     port = free_port()
     sinks = {"k1": kafka_sink(kafka.bootstrap, kafka.create_topic(topic))}
-    running = agent(flow(sources={"r1": avro_source(port)}, sinks=sinks))
+    running = agent(flow(sources={"r1": avro.source(port)}, sinks=sinks))
     sent = []
 
     def send_one():
@@ -82,10 +85,14 @@ def test_a_revoked_permission_is_retried(agent, own_kafka, topic, tmp_path):
 
     send_one()
     running.wait_until(lambda: values(kafka, topic))
-    rule = ["--deny-principal", "User:ANONYMOUS", "--operation", "Write", "--topic", topic]
-    kafka.tool("kafka.admin.AclCommand", "--add", *rule)
-    running.wait_until(lambda: send_one() or "the events stay in the channel" in running.log)
-    kafka.tool("kafka.admin.AclCommand", "--remove", "--force", *rule)
+    with Client(kafka.bootstrap) as client:
+        deny = {"resource_type": 2, "resource_pattern_type": 3, "resource_name": topic}
+        deny |= {"principal": "User:*", "host": "*", "operation": 4, "permission_type": 2}  # Write
+        assert client.call("CreateAcls", 2, creations=[deny])["results"][0]["error_code"] == 0
+        running.wait_until(lambda: send_one() or "the events stay in the channel" in running.log)
+        nulls = dict.fromkeys(["resource_name_filter", "principal_filter", "host_filter"])
+        kinds = ["resource_type_filter", "pattern_type_filter", "operation", "permission_type"]
+        client.call("DeleteAcls", 2, filters=[nulls | dict.fromkeys(kinds, 1)])  # 1 matches any
     running.wait_for_log("delivering again")
     running.stop()
     assert set(values(kafka, topic)) == set(sent)

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from support import command_path, free_port
+from support import avro, command_path, free_port
 from support.agent import flow, roll_sink, rolled_lines
-from support.events import avro_source, put
+from support.events import put
 
 FAILED = "the events stay in the channel"
 
@@ -30,7 +30,7 @@ def sink(agent, out, tmp_path):
             "BAD_DISK_DATA": str(out),
             "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
         }
-        conf = flow(sources={"r1": avro_source(port)}, sinks={"k1": roll_sink(out, **properties)})
+        conf = flow(sources={"r1": avro.source(port)}, sinks={"k1": roll_sink(out, **properties)})
         running = agent(conf, env=disk, **options)
         running.put = lambda events: put(port, events)
         return running

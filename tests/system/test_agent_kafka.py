@@ -5,10 +5,10 @@ import socket
 
 import pytest
 
-from support import free_port, run, unique_name
+from support import avro, free_port, run, unique_name
 from support.agent import check, flow, roll_sink, rolled_lines
 from support.bad_disk import BadDiskBroker
-from support.events import avro_source, datum, kafka_sink, parse_dump, put, records, values
+from support.events import kafka_sink, parse_dump, put, records, values
 from support.wire import Client
 
 LETTERS = ".flume/dead-letters/a1-k1.jsonl"
@@ -40,7 +40,7 @@ def sink(agent):
     def start(cluster, topic, properties=None, **options):
         port = free_port()
         sinks = {"k1": kafka_sink(cluster.bootstrap, topic, properties)}
-        running = agent(flow(sources={"r1": avro_source(port)}, sinks=sinks), **options)
+        running = agent(flow(sources={"r1": avro.source(port)}, sinks=sinks), **options)
         running.put = lambda events: put(port, events)
         return running
 
@@ -109,7 +109,7 @@ def test_flume_format_without_topic_override(sink, kt_broker, topic):
     running.put([("body", {"topic": "elsewhere"})])
     running.stop()
     (record,) = records(kt_broker, topic)
-    assert record["value"] == datum("body", {"topic": "elsewhere"})
+    assert record["value"] == avro.event("body", [("topic", "elsewhere")])
 
 
 def test_events_that_cannot_be_sent_are_dead_letters(sink, kt_broker, topic, tmp_path):
@@ -207,7 +207,9 @@ def test_kafka_down_at_the_start_is_retried(sink, own_broker, topic, tmp_path):
 
 
 @pytest.mark.parametrize("outage", ["killed", "hung"])
-def test_an_outage_beyond_the_delivery_timeout_is_retried(sink, own_broker, topic, tmp_path, outage):
+def test_an_outage_beyond_the_delivery_timeout_is_retried(
+    sink, own_broker, topic, tmp_path, outage
+):
     broker = own_broker()
     running = sink(broker, broker.create_topic(topic), IMPATIENT)
     running.put(["0"])
