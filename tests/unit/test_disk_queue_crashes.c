@@ -80,9 +80,18 @@ static kt_fault some_fault(void)
     return fault;
 }
 
+static void allow_repeats(void)
+{
+    for (int i = 0; i < issued; i++)
+        if (fates[i] == GONE)
+            fates[i] = DOUBTFUL;
+}
+
 static void live_and_die(void)
 {
-    kt_memory_fs_inject(memory, some_fault());
+    kt_fault fault = some_fault();
+    size_t reported = reports.len;
+    kt_memory_fs_inject(memory, fault);
     if (kt_disk_queue_open(QUEUE_DIR, &opts, &queue, NULL) != KT_OK)
         assert_true(kt_memory_fs_has_failed(memory));
     for (int i = 0; queue && i < STEPS; i++)
@@ -90,12 +99,14 @@ static void live_and_die(void)
     if (random_below(&seed, 4) == 0)
         close_queue();
     kill_queue();
+    /* A failed sync of the receipts can discard their pages, as a power cut would. */
+    if (fault.evict && (fault.calls & KT_CALL_SYNC) &&
+        strstr(kt_buffer_text(&reports) + reported, "/delivered: Input/output error\n"))
+        allow_repeats();
     if (random_below(&seed, 2))
         return;
     kt_memory_fs_cut_power(memory, random_below(&seed, 3) ? random_bits(&seed) : 0);
-    for (int i = 0; i < issued; i++)
-        if (fates[i] == GONE)
-            fates[i] = DOUBTFUL;
+    allow_repeats();
 }
 
 static void expect_all_that_is_owed(void)
