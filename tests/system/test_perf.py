@@ -100,6 +100,15 @@ def test_a_group_resumes_after_exactly_what_was_counted(kt_broker, topic, group)
     assert "gave 20 records, then none for 1000 ms" in result.err
 
 
+def test_an_applications_properties_do_not_move_its_group(kt_broker, topic, group, tmp_path):
+    kt_broker.create_topic(topic)
+    run(*perf("produce", kt_broker, topic, "--num-records 30 --record-size 1"))
+    (tmp_path / "app").write_text(f"group.id={group}\nenable.auto.commit=true\n")
+    command = perf("consume", kt_broker, topic, "--command-config app")
+    assert "group.id: ignored" in run(*command, cwd=tmp_path).err
+    assert figures(*command, "--group", group, cwd=tmp_path)["total"]["records"] == 30
+
+
 @pytest.mark.parametrize(
     ("test", "flags", "summary"),
     [

@@ -1,7 +1,9 @@
 /* kt-perf consume: kafka-consumer-perf-test.sh. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/clock.h"
+#include "base/config.h"
 #include "tools/common/cluster_options.h"
 #include "tools/common/command.h"
 #include "tools/common/messages.h"
@@ -173,6 +175,18 @@ static int measure(const flags *given, const kt_config *config)
     return status;
 }
 
+/* An application's properties name its group, which would then miss every record read here. */
+static kt_status drop_unasked_group(kt_config *config, kt_error *err)
+{
+    kt_config_entry group;
+    if (!kt_config_find(config, "group.id", &group) ||
+        (group.origin && strcmp(group.origin, "--group") == 0))
+        return KT_OK;
+    kt_entry_warn(kt_config_logger(config), &group,
+                  "ignored, as in Kafka's test; give --group to join a group and commit");
+    return kt_config_set(config, "group.id", NULL, err);
+}
+
 static int run(const flags *given)
 {
     if (given->from_latest && given->records == KT_UNSET)
@@ -186,7 +200,7 @@ static int run(const flags *given)
     bool ready =
         kt_perf_check(given->topic, given->records, given->warm_up, &err) == KT_OK &&
         kt_cluster_options_config(&given->cluster, &given->properties, &config, &err) == KT_OK &&
-        kt_stop_catch_signals(&err) == KT_OK;
+        drop_unasked_group(config, &err) == KT_OK && kt_stop_catch_signals(&err) == KT_OK;
     int status = ready ? measure(given, config) : kt_setup_failure(&err);
     kt_config_free(config);
     return status;
