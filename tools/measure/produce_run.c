@@ -24,8 +24,8 @@ typedef struct {
     const kt_produce_plan *plan;
     kt_producer *producer;
     kt_produce_tally tally;
-    kt_traffic sent; /* the sender's */
-    int64_t started_ns;
+    kt_traffic sent;    /* the sender's */
+    int64_t started_ns; /* likewise: what the limit's time runs from */
 
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -113,8 +113,7 @@ static bool send_one(producing *run, int64_t since_ns)
 static void send_part(producing *run, int64_t from_ns, kt_extent extent)
 {
     const kt_produce_plan *plan = run->plan;
-    for (int64_t nth = 1;; nth++) {
-        int64_t since_ns = kt_now_ns();
+    for (int64_t nth = 1, since_ns = from_ns;; nth++, since_ns = kt_now_ns()) {
         run->sent.ns = since_ns - run->started_ns;
         if (kt_extent_reached(extent, run->sent) || kt_extent_reached(plan->limit, run->sent))
             break;
@@ -136,6 +135,10 @@ static void send_all(producing *run, kt_produce_result *result)
         if (must_stop(run))
             return;
         steady_from_ns = kt_now_ns();
+        /* A slow cluster may need longer than the whole limit to take what the warm-up queued. */
+        int64_t allowed_ns = run->plan->warm_up.ms * KT_NS_PER_MS;
+        if (allowed_ns > 0 && steady_from_ns - run->started_ns > allowed_ns)
+            run->started_ns = steady_from_ns - allowed_ns;
     }
     int64_t cpu_before_ns = kt_process_cpu_ns();
     kt_produce_tally_start_steady(&run->tally, steady_from_ns);

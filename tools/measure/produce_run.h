@@ -16,8 +16,9 @@ typedef struct {
     const kt_config *config; /* Java's producer properties */
     const char *topic;
     kt_payloads *payloads;
-    kt_extent limit;   /* of what is sent, the warm-up included; unset runs until a stop */
-    kt_extent warm_up; /* all of it is acknowledged before the steady part starts */
+    kt_extent limit; /* of what is sent, the warm-up included; unset runs until a stop */
+    /* All of it is acknowledged before the steady part. It uses at most its `ms` of the limit's. */
+    kt_extent warm_up;
     /*
      * Records a second; 0 for no limit. With a limit, latency runs from when a record was due, so
      * a stall is charged to every record that it held back.
