@@ -176,7 +176,9 @@ kt_status kt_channel_put(kt_channel *channel, kt_slice slice, int64_t deadline, 
                        slice.count, context->name, channel->limits.transaction_capacity);
 
     kt_status rc = put_if_first(channel, NULL, slice, err);
-    if (rc == KT_ETIMEOUT && kt_now_ms() < deadline)
+    if (rc != KT_OK && rc != KT_ETIMEOUT)
+        announce_room(channel->watchers); /* it may have held room while it waited for the disk */
+    else if (rc == KT_ETIMEOUT && kt_now_ms() < deadline)
         rc = put_in_turn(channel, slice, deadline, stop, err);
     if (rc == KT_ETIMEOUT)
         return kt_fail(err, rc,

@@ -177,6 +177,41 @@ static void small_puts_do_not_pass_a_waiting_one(void **state)
     assert_string_equal(take(0, 10), "100-104");
 }
 
+static atomic_int attempts;
+static pthread_t second_putter;
+static kt_status second_result;
+
+/* The first put holds all the room until another has joined the line, and then fails. */
+static kt_status put_with_a_failing_sync(kt_channel *target, kt_slice slice, kt_error *err)
+{
+    int attempt = ++attempts;
+    if (attempt > 1)
+        return attempt > 3 ? type->put(target, slice, err) : KT_ETIMEOUT;
+    assert_int_equal(pthread_create(&second_putter, NULL, put_five, &second_result), 0);
+    while (attempts < 3)
+        sched_yield();
+    return kt_fail(err, KT_EIO, "cannot sync");
+}
+
+static void a_failed_put_wakes_the_one_that_waits_for_its_room(void **state)
+{
+    (void)state;
+    open_with(10, 10, "");
+    kt_channel_type failing = *type;
+    failing.put = put_with_a_failing_sync;
+    channel->type = &failing;
+    attempts = 0;
+    EXPECT_OK(kt_channel_watch(channel, stop, &err));
+    EXPECT_ERROR(put_by(0, 10, 0, &err), KT_EIO, "cannot sync");
+    bool arrived = kt_bell_wait(stop, kt_deadline(30000));
+    kt_bell_ring(stop);
+    pthread_join(second_putter, NULL);
+    channel->type = type;
+    assert_true(arrived);
+    assert_int_equal(second_result, KT_OK);
+    assert_string_equal(take(0, 10), "100-104");
+}
+
 static void watchers_hear_of_puts_and_rollbacks(void **state)
 {
     (void)state;
@@ -304,6 +339,7 @@ int main(void)
         TEST(empty_and_large_bodies_pass),
         TEST(a_put_is_whole_or_refused),
         TEST(small_puts_do_not_pass_a_waiting_one),
+        TEST(a_failed_put_wakes_the_one_that_waits_for_its_room),
         TEST(watchers_hear_of_puts_and_rollbacks),
         TEST(a_chunk_is_safe_only_when_a_crash_cannot_lose_it),
         TEST(racing_threads_deliver_each_event_once),
