@@ -228,6 +228,11 @@ static int wind_down(exec_source *source)
     int64_t deadline = kt_deadline(GRACE_MS);
     while (!(source->output_ended && kt_child_exited(&source->child)) && kt_now_ms() < deadline)
         await_and_read(source, NULL, EXIT_LOOK_MS);
+    if (!kt_child_exited(&source->child))
+        kt_log(&source->context->logger, KT_LOG_WARNING,
+               "the command has not ended within %d ms and is killed; whatever it has not yet "
+               "written is lost",
+               GRACE_MS);
     kt_child_signal(&source->child, SIGKILL);
     read_pipes(source);
     send_lines(source, kt_splitter_finish(&source->output));

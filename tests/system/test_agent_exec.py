@@ -109,14 +109,18 @@ def test_what_the_command_writes_when_told_to_stop_is_delivered(agent, exec_flow
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])
-def test_a_stubborn_command_and_its_children_die_with_the_agent(agent, exec_flow, out, ending):
+@pytest.mark.parametrize("wrapper", ["", "timeout 1000 ", "setsid "])
+def test_a_stubborn_command_and_its_children_die_with_the_agent(
+    agent, exec_flow, out, ending, wrapper
+):
     command = "trap '' TERM PIPE; echo $$; sleep 1000 & echo $!; wait"
-    running = agent(exec_flow(command, shell=SHELL))
+    running = agent(exec_flow(command, shell=wrapper + SHELL))
     running.wait_until(lambda: len(rolled_lines(out)) == 2)
     pids = rolled_lines(out)
     assert all(map(is_alive, pids))
     getattr(running, ending)()
     wait_until(lambda: not any(map(is_alive, pids)))
+    assert ("is killed; whatever it has not yet written" in running.log) == (ending == "stop")
 
 
 def test_check_starts_no_command_and_shows_no_arguments(exec_flow, tmp_path):

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -60,10 +61,12 @@ static void close_if_open(int fd)
         (void)close(fd);
 }
 
+/* It is told the command's number, as a command such as `timeout` starts a group of its own. */
 static int start_guard(kt_child *child)
 {
     static char shell[] = "/bin/sh", option[] = "-c",
-                script[] = "trap '' HUP INT TERM; read -r _; kill -KILL 0";
+                script[] = "trap '' HUP INT TERM; read -r command && read -r _; "
+                           "kill -s KILL -- ${command:+-$command}; kill -s KILL 0";
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
@@ -102,6 +105,8 @@ kt_status kt_child_start(kt_child *child, char *const *argv, size_t pipe_bytes,
                "cannot run /bin/sh (%s), so the command would outlive a crash of the agent",
                strerror(failure));
     failure = start_command(child, argv, pipe_bytes);
+    if (!failure && child->guard)
+        (void)dprintf(child->lifeline, "%d\n", (int)child->pid);
     if (!failure)
         return KT_OK;
     (void)kt_child_end(child);
@@ -114,7 +119,7 @@ void kt_child_signal(const kt_child *child, int number)
     pid_t group = child->guard ? child->guard : child->pid;
     if (group > 0)
         (void)kill(-group, number);
-    if (child->pid > 0 && getpgid(child->pid) != group)
+    if (child->pid > 0 && getpgid(child->pid) != group && kill(-child->pid, number) != 0)
         (void)kill(child->pid, number);
 }
 

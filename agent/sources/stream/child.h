@@ -21,7 +21,7 @@ typedef struct {
 kt_status kt_child_start(kt_child *child, char *const *argv, size_t pipe_bytes,
                          const kt_logger *logger, kt_error *err);
 
-/* To the whole group. */
+/* To the whole group, and to one that the command has started for itself. */
 void kt_child_signal(const kt_child *child, int number);
 
 /* Whether the command itself has exited. */
