@@ -33,6 +33,9 @@ typedef struct {
     /* Called before `check` too. */
     kt_channel_limits (*limits)(const void *conf);
 
+    /* Optional, after `check`: appends the folder that it must have to itself, in one spelling. */
+    void (*folder)(const void *conf, kt_buffer *out);
+
     kt_status (*open)(const kt_component *context, kt_channel **out, kt_error *err);
 
     /*

@@ -166,6 +166,16 @@ static void file_describe(const void *untyped, kt_buffer *out)
         kt_buffer_printf(out, ", in %s", KT_SHOW(dir));
 }
 
+static void file_folder(const void *untyped, kt_buffer *out)
+{
+    const file_conf *conf = untyped;
+    char dir[PATH_MAX];
+    const char *property;
+    if (kt_channel_folder_choose(conf->data_dirs, conf->checkpoint_dir, dir, &property, NULL) ==
+        KT_OK)
+        kt_channel_folder_resolve(dir, out);
+}
+
 static void *keep(void *arg)
 {
     file_channel *self = arg;
@@ -290,6 +300,7 @@ const kt_channel_type kt_channel_file = {
             .describe = file_describe,
         },
     .limits = file_limits,
+    .folder = file_folder,
     .open = file_open,
     .put = file_put,
     .take = file_take,

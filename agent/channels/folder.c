@@ -111,6 +111,35 @@ kt_status kt_channel_folder_choose(const char *data_dirs, const char *checkpoint
                    err);
 }
 
+/* A name that does not exist yet will be a plain folder. */
+static void descend(char path[PATH_MAX], kt_span name)
+{
+    char real[PATH_MAX];
+    char *slash = strrchr(path, '/');
+    if (name.len == 0 || kt_span_is(name, "."))
+        return;
+    if (slash && kt_span_is(name, "..")) {
+        slash[slash == path] = '\0';
+        return;
+    }
+    size_t len = strcmp(path, "/") == 0 ? 0 : strlen(path);
+    (void)snprintf(path + len, PATH_MAX - len, "/%.*s", KT_SPAN_ARGS(name));
+    if (realpath(path, real))
+        memcpy(path, real, strlen(real) + 1);
+}
+
+void kt_channel_folder_resolve(const char *dir, kt_buffer *out)
+{
+    char path[PATH_MAX];
+    if (!realpath(*dir == '/' ? "/" : ".", path))
+        memcpy(path, ".", sizeof ".");
+    for (size_t len; *dir; dir += len + (dir[len] == '/')) {
+        len = strcspn(dir, "/");
+        descend(path, (kt_span){dir, len});
+    }
+    kt_buffer_puts(out, path);
+}
+
 /* Locking */
 
 struct kt_channel_folder {

@@ -1,6 +1,8 @@
 /* The folder of a file channel: choosing it, keeping clear of Flume's data, and locking it. */
 #pragma once
 
+#include "base/buffer.h"
+
 #include <kt/common.h>
 
 #include <limits.h>
@@ -11,6 +13,9 @@
  */
 kt_status kt_channel_folder_choose(const char *data_dirs, const char *checkpoint_dir,
                                    char dir[PATH_MAX], const char **property, kt_error *err);
+
+/* Appends what realpath would give once `dir` had been created. */
+void kt_channel_folder_resolve(const char *dir, kt_buffer *out);
 
 typedef struct kt_channel_folder kt_channel_folder;
 

@@ -125,7 +125,7 @@ static void decide(kt_sketch *sketch, bool lenient)
     for (size_t i = 0; i < flow->finding_count; i++)
         faulty |= flow->findings[i].level == KT_FINDING_FAULT;
     bool runs = !sketch->hopeless && flow->channel_count;
-    flow->would_start = runs && (lenient || !faulty);
+    flow->would_start = runs && !sketch->shares_folder && (lenient || !faulty);
     if (lenient && !runs)
         kt_flow_find(flow, KT_FINDING_NOTE, KT_NOWHERE,
                      "Flume would run nothing of this configuration, so --lenient does not either");
@@ -143,6 +143,7 @@ static void resolve(kt_sketch *sketch, const kt_flow_request *request)
     kt_sketch_resolve_parts(sketch);
     kt_sketch_resolve_groups(sketch);
     kt_sketch_drop_idle_channels(sketch);
+    kt_sketch_refuse_shared_folders(sketch);
     kt_sketch_report_strays(sketch);
     emit(sketch->flow, parts);
     decide(sketch, request->lenient);

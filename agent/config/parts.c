@@ -131,3 +131,31 @@ void kt_sketch_drop_idle_channels(kt_sketch *sketch)
         channel->dropped |= !is_attached(sketch, channel);
     }
 }
+
+/* Not even --lenient runs these: one channel would deliver the other's stored events. */
+void kt_sketch_refuse_shared_folders(kt_sketch *sketch)
+{
+    kt_parts *channels = &sketch->parts[KT_PART_CHANNEL];
+    kt_buffer *folders = kt_flow_got(sketch->flow, calloc(channels->count + 1, sizeof *folders));
+    for (size_t i = 0; folders && i < channels->count; i++) {
+        kt_part *channel = &channels->items[i];
+        const kt_channel_type *type = (const kt_channel_type *)channel->type;
+        if (channel->dropped || !type->folder)
+            continue;
+        type->folder(channel->conf, &folders[i]);
+        const char *folder = kt_buffer_text(&folders[i]);
+        size_t first = 0;
+        while (first < i && strcmp(kt_buffer_text(&folders[first]), folder) != 0)
+            first++;
+        if (first == i || !*folder)
+            continue;
+        /* It stays in the flow, as its sources and sinks do. */
+        kt_flow_find(sketch->flow, KT_FINDING_FAULT, kt_part_place(sketch, channel, "dataDirs"),
+                     "channel %s: %s is in use by channel %s; give each its own dataDirs",
+                     KT_SHOW(channel->name), KT_SHOW(folder), KT_SHOW(channels->items[first].name));
+        sketch->shares_folder = true;
+    }
+    for (size_t i = 0; folders && i < channels->count; i++)
+        kt_flow_release(sketch->flow, &folders[i]);
+    free(folders);
+}

@@ -56,7 +56,8 @@ typedef struct kt_sketch {
     kt_setting_list settings;
     char *prefix; /* "a1." */
     kt_parts parts[KT_PART_KINDS];
-    bool hopeless; /* Flume would run nothing, so neither does --lenient */
+    bool hopeless;      /* Flume would run nothing, so neither does --lenient */
+    bool shares_folder; /* two channels do, which --lenient cannot mend */
 } kt_sketch;
 
 /* names.c */
@@ -106,6 +107,7 @@ void kt_part_choose_type(kt_sketch *sketch, kt_part *part);
 
 void kt_sketch_resolve_parts(kt_sketch *sketch);
 void kt_sketch_drop_idle_channels(kt_sketch *sketch);
+void kt_sketch_refuse_shared_folders(kt_sketch *sketch);
 
 /* groups.c */
 

@@ -99,6 +99,32 @@ def test_a_folder_serves_one_channel(agent, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("first", "second", "shared"),
+    [
+        (None, None, True),
+        (None, "home/.flume/file-channel/data", True),
+        ("new/data", "./new//other/../data/", True),
+        ("home/data", "link/data", True),
+        ("data", "data2", False),
+    ],
+)
+def test_check_finds_channels_that_share_a_folder(tmp_path, monkeypatch, first, second, shared):
+    home = tmp_path / "home"
+    home.mkdir()
+    (tmp_path / "link").symlink_to(home)
+    monkeypatch.setenv("HOME", str(home))
+    channels = {
+        name: channel(folder) if folder else {"type": "file"}
+        for name, folder in (("c1", first), ("c2", second))
+    }
+    conf = flow(sources=counting(1), channels=channels, sinks=NULL_SINK)
+    for flags in ([], ["--lenient"]):
+        result = check(tmp_path, conf, *flags, status=2 if shared else 0)
+        assert ("is in use by channel c1" in result.err) == shared
+    assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize(
     ("properties", "fault"),
     [
         ({"encryption.activeKey": "key-0"}, "encryption.activeKey cannot be honoured"),
