@@ -44,7 +44,7 @@ kt_add_component(agent
     sources/netcat.c
     sources/seq.c
     sources/stream/child.c
-    sources/stream/encoding.c
+    sources/encoding.c
     sources/stream/line_peer.c
     sources/stream/splitter.c
     outlet.c

@@ -22,6 +22,9 @@ int64_t kt_review_transaction_capacity(const kt_review *review);
 /* A fault, as in Flume, if `batch_size` exceeds that. */
 void kt_review_batch_size(kt_review *review, const char *property, int64_t batch_size);
 
+/* Names the one folder, file or port that the part needs to itself: a fault if another has it. */
+void kt_review_claim(kt_review *review, const char *property, const char *resource);
+
 typedef struct {
     const char *alias;      /* matched in any case; NULL where Flume has none */
     const char *java_class; /* Flume's */

@@ -67,11 +67,29 @@ static void emit_implicit_group(kt_flow *flow, const kt_part *sink)
                                                         .member_count = 1};
 }
 
+static const char *dropped_user(const kt_parts *users, const kt_part *channel)
+{
+    for (const kt_part *user = users->items; user != users->items + users->count; user++)
+        for (size_t i = 0; user->dropped && i < user->link_count; i++)
+            if (user->links[i] == channel)
+                return user->name;
+    return NULL;
+}
+
+static void emit_channel(kt_flow *flow, const kt_part *part)
+{
+    const kt_parts *parts = flow->private_->sketch->parts;
+    flow->channels[flow->channel_count++] =
+        (kt_flow_channel){.part = flow_part(part),
+                          .type = (const kt_channel_type *)part->type,
+                          .lost_source = dropped_user(&parts[KT_PART_SOURCE], part),
+                          .lost_sink = dropped_user(&parts[KT_PART_SINK], part)};
+}
+
 static void emit_part(kt_flow *flow, const kt_part *part)
 {
     if (part->kind == KT_PART_CHANNEL)
-        flow->channels[flow->channel_count++] =
-            (kt_flow_channel){flow_part(part), (const kt_channel_type *)part->type};
+        emit_channel(flow, part);
     else if (part->kind == KT_PART_SOURCE)
         emit_source(flow, part);
     else if (part->kind == KT_PART_SINK)
@@ -216,6 +234,7 @@ static void free_sketch(kt_sketch *sketch)
             if (part->conf)
                 kt_props_free(part->type->props, part->conf);
             free(part->conf);
+            free(part->resource);
             free(part->links);
             free(part->prefix);
         }

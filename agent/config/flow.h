@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     kt_flow_part part;
     const kt_channel_type *type;
+    const char *lost_source, *lost_sink; /* one that names it, but is left out; or NULL */
 } kt_flow_channel;
 
 typedef struct {

@@ -166,15 +166,26 @@ static void check_priorities(kt_sketch *sketch, kt_part *group)
     kt_names_free(&listed);
 }
 
-static void check_processor(kt_sketch *sketch, kt_part *group)
+static void drop_lone_balancer(kt_sketch *sketch, kt_part *group, bool lost_a_sink)
+{
+    kt_shown only = kt_show(kt_span_of(group->links[0]->name));
+    group->dropped = true;
+    if (lost_a_sink)
+        kt_part_find(sketch, group, KT_FINDING_NOTE, group->place,
+                     "load_balance needs two sinks, so %s is left out too until another is put "
+                     "right",
+                     only.text);
+    else
+        kt_part_find(sketch, group, KT_FINDING_FAULT, group->place,
+                     "load_balance needs two sinks and has only %s, which Flume would drop with "
+                     "the group; add a sink, or remove the group",
+                     only.text);
+}
+
+static void check_processor(kt_sketch *sketch, kt_part *group, bool lost_a_sink)
 {
     kt_part_choose_type(sketch, group);
-    kt_setting *selector =
-        kt_setting_list_find(&sketch->settings, group->prefix, "processor.selector");
-    if (selector) {
-        kt_sketch_tidy(sketch, selector); /* a type too, but one that the table reads */
-        selector->used = false;
-    }
+    kt_part_tidy(sketch, group, "processor.selector");
     if (!group->type || !kt_part_review(sketch, group, INT64_MAX))
         return;
     if (group->type == kt_processor_types[KT_PROCESSOR_FAILOVER]) {
@@ -186,10 +197,7 @@ static void check_processor(kt_sketch *sketch, kt_part *group)
                      group->link_count);
     } else if (group->type == kt_processor_types[KT_PROCESSOR_LOAD_BALANCE] &&
                group->link_count == 1) {
-        kt_part_find(sketch, group, KT_FINDING_FAULT, group->place,
-                     "load_balance needs two sinks and has only %s, which Flume would drop with "
-                     "the group; add a sink, or remove the group",
-                     KT_SHOW(group->links[0]->name));
+        drop_lone_balancer(sketch, group, lost_a_sink);
     }
 }
 
@@ -212,10 +220,12 @@ static void settle(kt_sketch *sketch, kt_part *group, int depth)
         drop_members(group);
         return;
     }
-    bool has_claimed = group->link_count > 0;
+    bool has_claimed = group->link_count > 0, lost_a_sink = false;
     for (size_t i = 0; i < group->link_count; i++) {
         if (group->links[i]->kind == KT_PART_GROUP)
             settle(sketch, group->links[i], depth + 1);
+        else
+            lost_a_sink |= group->links[i]->dropped;
         /* Flume has formed the group by the time that such a sink fails, and then gives up. */
         sketch->hopeless |= group->links[i]->fails_in_configure;
     }
@@ -228,7 +238,7 @@ static void settle(kt_sketch *sketch, kt_part *group, int depth)
                      has_claimed ? "put its members right" : "give it sinks of its own",
                      sketch->prefix);
     if (has_claimed)
-        check_processor(sketch, group);
+        check_processor(sketch, group, lost_a_sink);
     keep_sound_members(group, false);
     group->dropped |= !group->link_count;
     if (group->dropped)

@@ -45,6 +45,15 @@ void kt_sketch_tidy(kt_sketch *sketch, kt_setting *setting)
     }
 }
 
+void kt_part_tidy(kt_sketch *sketch, const kt_part *part, const char *property)
+{
+    kt_setting *setting = kt_setting_list_find(&sketch->settings, part->prefix, property);
+    if (setting) {
+        kt_sketch_tidy(sketch, setting);
+        setting->used = false;
+    }
+}
+
 static void add_name(kt_sketch *sketch, kt_names *names, kt_span name)
 {
     for (size_t i = 0; i < names->count; i++)

@@ -93,8 +93,10 @@ static void resolve_part(kt_sketch *sketch, kt_part *part)
     kt_part_choose_type(sketch, part);
     if (part->kind != KT_PART_CHANNEL)
         link_channels(sketch, part);
-    if (part->kind == KT_PART_SOURCE)
+    if (part->kind == KT_PART_SOURCE) {
         refuse_interceptors_and_selectors(sketch, part);
+        kt_part_tidy(sketch, part, "filegroups");
+    }
     bool was_sound = !part->dropped;
     if (part->type && !kt_part_review(sketch, part, transaction_capacity(part)))
         part->fails_in_configure = was_sound;

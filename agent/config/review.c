@@ -98,6 +98,19 @@ void kt_review_batch_size(kt_review *review, const char *property, int64_t batch
                         batch_size, review->transaction_capacity);
 }
 
+void kt_review_claim(kt_review *review, const char *property, const char *resource)
+{
+    const kt_parts *rivals = &review->sketch->parts[review->part->kind];
+    for (const kt_part *rival = rivals->items; rival != review->part; rival++) {
+        if (!rival->dropped && rival->resource && strcmp(rival->resource, resource) == 0) {
+            kt_review_fault(review, property, "%s is in use by %s %s; give each its own",
+                            KT_SHOW(resource), kt_part_nouns[rival->kind], KT_SHOW(rival->name));
+            return;
+        }
+    }
+    review->part->resource = kt_flow_got(review->sketch->flow, strdup(resource));
+}
+
 static void take_warning(void *context, kt_log_level level, const char *message)
 {
     (void)level;
@@ -188,6 +201,13 @@ static bool lacks_prefix(const char *shorter, const char *longer)
            kt_ends_with(longer, shorter);
 }
 
+/* Whether it is of the family but for the first word: "priority.k1" for "processor.priority.". */
+static bool lacks_first_word(const char *typed, const char *family)
+{
+    const char *dot = strchr(family, '.');
+    return kt_ends_with(family, ".") && dot[1] && kt_starts_with(typed, dot + 1);
+}
+
 static const char *nearest_property(const kt_part *part, const char *typed)
 {
     static const char *const links[KT_PART_KINDS] = {"type", "channels", "channel", "sinks"};
@@ -199,6 +219,7 @@ static const char *nearest_property(const kt_part *part, const char *typed)
         if (prop->old_name && kt_suggest(typed, (const char *[]){prop->old_name, NULL}))
             return prop->name;
         if (lacks_prefix(typed, prop->name) || lacks_prefix(prop->name, typed) ||
+            lacks_first_word(typed, prop->name) ||
             (kt_starts_with(prop->name, typed) && strlen(typed) >= 4))
             return prop->name;
     }
@@ -220,6 +241,9 @@ static void parse_rest(kt_review *review, kt_setting *setting, const char *name)
                      KT_SHOW(name), family->help ? family->help : "");
     else if (family)
         parse_given(review, family, setting);
+    else if (nearest && lacks_first_word(name, nearest))
+        kt_review_warn(review, name, "unknown property, ignored; did you mean %.*s.%s?",
+                       (int)strcspn(nearest, "."), nearest, KT_SHOW(name));
     else if (nearest)
         kt_review_warn(review, name, "unknown property, ignored; did you mean %s?", nearest);
     else

@@ -37,6 +37,7 @@ struct kt_part {
     bool dropped;
     bool named;              /* a channel: by a source or sink, sound or not */
     bool fails_in_configure; /* has a type and a channel, but a fault in its properties */
+    char *resource;          /* see kt_review_claim */
     kt_part *group;          /* the one that has claimed it */
 
     kt_part **links; /* a source's or sink's channels; a group's members */
@@ -68,6 +69,9 @@ void kt_names_free(kt_names *names);
 
 /* Drops a comment and a final ';' from a type or a list, with a warning. */
 void kt_sketch_tidy(kt_sketch *sketch, kt_setting *setting);
+
+/* The same for a type or a list that the part's table goes on to read. It may be absent. */
+void kt_part_tidy(kt_sketch *sketch, const kt_part *part, const char *property);
 
 /* Makes a part of each name in the agent's four lists. */
 void kt_sketch_list_parts(kt_sketch *sketch);

@@ -39,6 +39,12 @@ void kt_seat_exclude(kt_seat *seat, int64_t now, int64_t most_ms)
 /* Whether a member that works drains this one's channel, so that no event waits for it. */
 static bool has_stand_in(const kt_processor *processor, const kt_seat *seat)
 {
+    /* Failover gives no turn to those behind the first that works. */
+    for (size_t rank = 0; rank < processor->ranked; rank++) {
+        const kt_seat *other = &processor->seats[processor->ranking[rank]];
+        if (!other->failing)
+            return kt_seats_share_channel(other, seat);
+    }
     for (size_t i = 0; i < processor->count; i++) {
         const kt_seat *other = &processor->seats[i];
         if (!other->failing && kt_seats_share_channel(other, seat))

@@ -73,6 +73,8 @@ static void avro_check(kt_review *review, void *arg)
 {
     avro_conf *conf = arg;
     conf->transaction_capacity = kt_review_transaction_capacity(review);
+    if (conf->port != 0)
+        kt_review_claim(review, "port", kt_format_address(conf->bind, (int32_t)conf->port).text);
     if (conf->ssl)
         kt_review_fault(review, "ssl",
                         "ssl is not supported yet; end TLS in a proxy, and remove the property");

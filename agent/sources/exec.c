@@ -1,7 +1,7 @@
 /* The exec source: the lines that a command writes. A full channel stalls the command's pipe. */
+#include "agent/sources/encoding.h"
 #include "agent/sources/source.h"
 #include "agent/sources/stream/child.h"
-#include "agent/sources/stream/encoding.h"
 #include "agent/sources/stream/splitter.h"
 #include "base/clock.h"
 #include "base/error.h"

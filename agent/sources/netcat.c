@@ -1,5 +1,5 @@
 /* The netcat source: lines over TCP. A full channel stalls its peers, which cannot send again. */
-#include "agent/sources/stream/encoding.h"
+#include "agent/sources/encoding.h"
 #include "agent/sources/stream/line_peer.h"
 #include "base/error.h"
 
@@ -51,9 +51,12 @@ static const kt_prop props[] = {
     {0},
 };
 
-static void netcat_check(kt_review *review, void *conf)
+static void netcat_check(kt_review *review, void *parsed)
 {
-    kt_encoding_review(review, "encoding", ((netcat_conf *)conf)->encoding);
+    const netcat_conf *conf = parsed;
+    kt_encoding_review(review, "encoding", conf->encoding);
+    if (conf->port != 0)
+        kt_review_claim(review, "port", kt_format_address(conf->bind, (int32_t)conf->port).text);
 }
 
 static void netcat_describe(const void *parsed, kt_buffer *out)

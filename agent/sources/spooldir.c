@@ -1,4 +1,5 @@
 /* Sends the lines of files that are dropped into a folder, and marks each once it is delivered. */
+#include "agent/sources/encoding.h"
 #include "agent/sources/spool/state.h"
 #include "base/error.h"
 #include "storage/fs.h"
@@ -8,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #define PROP(name_, type_, member, fallback_, help_, ...)                                          \
@@ -62,6 +62,17 @@ static const kt_prop props[] = {
 };
 /* clang-format on */
 
+/* As Java's getAbsolutePath: links stay, since the path goes into headers. NULL on failure. */
+static char *absolute(const char *base, const char *path)
+{
+    char *joined;
+    if (asprintf(&joined, "%s%s%s", *path == '/' ? "" : base, *path == '/' ? "" : "/", path) < 0)
+        return NULL;
+    for (size_t len = strlen(joined); len > 1 && joined[len - 1] == '/';)
+        joined[--len] = '\0';
+    return joined;
+}
+
 static void check_pattern(kt_review *review, const char *property, const char *expression)
 {
     kt_error err;
@@ -71,24 +82,22 @@ static void check_pattern(kt_review *review, const char *property, const char *e
     kt_regex_free(regex);
 }
 
-static void check_charset(kt_review *review, const char *property, const char *charset)
-{
-    if (!kt_charset_known(charset))
-        kt_review_fault(review, property, "unknown charset '%s'; `iconv -l` lists them",
-                        KT_SHOW(charset));
-}
-
 static void check(kt_review *review, void *given)
 {
     const kt_spool_conf *conf = given;
     check_pattern(review, "includePattern", conf->include_pattern);
     check_pattern(review, "ignorePattern", conf->ignore_pattern);
-    check_charset(review, "inputCharset", conf->input_charset);
-    check_charset(review, "deserializer.outputCharset", conf->output_charset);
+    kt_encoding_review_known(review, "inputCharset", conf->input_charset);
+    kt_encoding_review_known(review, "deserializer.outputCharset", conf->output_charset);
     kt_review_batch_size(review, "batchSize", conf->batch_size);
-    if (access(conf->spool_dir, F_OK) != 0)
-        kt_review_warn(review, "spoolDir", "%s does not exist; create it before the start",
-                       KT_SHOW(conf->spool_dir));
+    struct stat info;
+    if (stat(conf->spool_dir, &info) != 0 || !S_ISDIR(info.st_mode))
+        kt_review_fault(review, "spoolDir", "%s is not a folder; create it before the start",
+                        KT_SHOW(conf->spool_dir));
+    char *tracker = absolute(conf->spool_dir, conf->tracker_dir);
+    if (tracker)
+        kt_review_claim(review, "trackerDir", tracker);
+    free(tracker);
 }
 
 static void describe(const void *conf, kt_buffer *out)
@@ -111,17 +120,6 @@ static void spool_close(void *self)
         (void)iconv_close(source->encoder);
     kt_buffer_free(&source->encoded);
     free(source);
-}
-
-/* As Java's getAbsolutePath: links stay, since the path goes into headers. NULL on failure. */
-static char *absolute(const char *base, const char *path)
-{
-    char *joined;
-    if (asprintf(&joined, "%s%s%s", *path == '/' ? "" : base, *path == '/' ? "" : "/", path) < 0)
-        return NULL;
-    for (size_t len = strlen(joined); len > 1 && joined[len - 1] == '/';)
-        joined[--len] = '\0';
-    return joined;
 }
 
 static kt_status open_folder(const kt_spool_conf *conf, kt_spool_folder *folder, kt_error *err)
@@ -153,7 +151,7 @@ static kt_status open_folder(const kt_spool_conf *conf, kt_spool_folder *folder,
 static kt_status open_encoder(kt_spool *source, kt_error *err)
 {
     const char *charset = source->conf->output_charset;
-    if (strcasecmp(charset, "UTF-8") == 0)
+    if (kt_encoding_is_utf8(charset))
         return KT_OK;
     iconv_t encoder = iconv_open(charset, "UTF-8");
     if ((intptr_t)encoder == -1)

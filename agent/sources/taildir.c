@@ -160,6 +160,8 @@ static void check(kt_review *review, void *data)
 {
     kt_tail_conf *conf = data;
     kt_review_batch_size(review, "batchSize", conf->batch_size);
+    kt_review_claim(review, "positionFile",
+                    conf->position_file ? conf->position_file : "the default position file");
     if (conf->max_batch_count <= 0) {
         kt_review_warn(review, "maxBatchCount", "maxBatchCount is not positive, so sets no limit");
         conf->max_batch_count = INT64_MAX;

@@ -158,3 +158,51 @@ def test_where_a_crash_loses_events(tmp_path):
     assert notes({"type": "spooldir", "spoolDir": tmp_path}, MEMORY) == []
     (note,) = notes({"type": "exec", "command": "true"}, on_disk)
     assert "what the command of source in has written" in note
+
+
+@pytest.mark.parametrize(
+    ("parts", "effect"),
+    [
+        ({"sources": {"in": {"type": "netcat"}}}, "gets no new events, as source in"),
+        ({"sinks": {"a": {"type": "avro"}}}, "will fill and hold up its sources, as sink a"),
+        (
+            {
+                "sinks": {"a": NULL, "b": {}},
+                "groups": {"g": {"sinks": "a b", "processor.type": "load_balance"}},
+            },
+            "will fill and hold up its sources, as sink a",
+        ),
+    ],
+)
+def test_a_part_with_a_fault_is_not_called_missing(tmp_path, parts, effect):
+    conf = flow(**({"sources": {"in": NETCAT}, "sinks": {"a": NULL}} | parts))
+    refused = check(tmp_path, conf, status=2).err
+    assert "warning" not in refused
+    assert "add a sink" not in refused
+    assert f"channel c1 {effect} is left out" in check(tmp_path, conf, "--lenient").err
+
+
+@pytest.mark.parametrize(
+    ("kind", "part", "shared"),
+    [
+        ("channels", {"type": "file"}, "dataDirs"),
+        ("sources", NETCAT, "port"),
+        ("sources", NETCAT | {"type": "avro"}, "port"),
+        ("sources", {"type": "spooldir", "spoolDir": "."}, "trackerDir"),
+        (
+            "sources",
+            {"type": "TAILDIR", "filegroups": "f", "filegroups.f": "./log"},
+            "positionFile",
+        ),
+    ],
+)
+def test_twins_that_cannot_both_start(tmp_path, kind, part, shared):
+    conf = flow(**({"sources": {"in": NETCAT}, "sinks": {"k": NULL}, kind: {"a": part, "b": part}}))
+    result = check(tmp_path, conf, status=2, env={"HOME": str(tmp_path)})
+    assert f" b: {shared}: " in result.err
+    assert f"is in use by {kind[:-1]} a" in result.err
+
+
+def test_a_missing_spool_would_not_start(tmp_path):
+    conf = flow(sources={"in": {"type": "spooldir", "spoolDir": "absent"}}, sinks={"k": NULL})
+    assert "absent is not a folder" in check(tmp_path, conf, status=2).err

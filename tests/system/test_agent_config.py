@@ -6,6 +6,7 @@ import pytest
 
 from support.agent import check, conf_file, flow, roll_sink, rolled_lines
 from support.commands import run
+from support.events import values
 
 WITH_TYPOS = """\
 a1.sources = numbers;
@@ -57,3 +58,43 @@ def test_decoration_that_stays_in_a_text_value_is_pointed_out(tmp_path, written,
     sink = roll_sink(tmp_path / "out") | {"sink.pathManager.prefix": written}
     result = check(tmp_path, flow(sources={"r1": {"type": "seq"}}, sinks={"k1": sink}))
     assert f"{warning} part of the value" in result.err
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ["type = exec;", "shell = /bin/sh -c", "command = cat ${env:LOG}; echo last;"],
+        ["type = TAILDIR;", "filegroups = app;", "filegroups.app = ${env:LOG}"],
+    ],
+    ids=["exec", "taildir"],
+)
+def test_a_log_reaches_kafka_past_every_typo(agent, tmp_path, kt_broker, topic, source):
+    lines = [f"line {number};" for number in range(300)]
+    log = tmp_path / "app.log"
+    log.write_text("".join(f"{line}\n" for line in lines))
+    lines += ["last"] if "exec" in source[0] else []
+    conf = [
+        "a1.channels = queue;",
+        "a1.sinks = out;",
+        "a1.sources = app;",
+        "a1.source.out.channels = queue",
+        "a1.source.app.channels = queue;",
+        "a1.channels.queue.type = memory",
+        "a1.sinks.out.type = org.apache.flume.sink.kafka.KafkaSink;",
+        f"a1.sinks.out.kafka.bootstrap.servers = {kt_broker.bootstrap}",
+        f"a1.sinks.out.kafka.topic = {kt_broker.create_topic(topic)}",
+        "a1.sinks.out.kafka.flumeBatchSize = 30",
+        *(f"a1.sources.app.{setting}" for setting in source),
+    ]
+    running = agent("\n".join(conf), env={"LOG": str(log)})
+    running.wait_until(lambda: values(kt_broker, topic) == lines)
+    warned = {int(line) for line in re.findall(r"warning: \S+:(\d+):", running.stop().err)}
+    assert warned == {1, 2, 3, 4, 5, 7, 11} | ({12} if "TAILDIR" in source[0] else set())
+
+
+def test_a_priority_without_its_prefix_is_given_its_name(tmp_path):
+    group = {"sinks": "k1", "processor.type": "failover", "priority.k1": 5}
+    conf = flow(
+        sources={"r1": {"type": "seq"}}, sinks={"k1": {"type": "null"}}, groups={"g": group}
+    )
+    assert "did you mean processor.priority.k1?" in check(tmp_path, conf).err

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from ktdev.ports import free_port
+from support import avro
 from support.agent import check, flow, roll_sink, rolled_lines
 
 
@@ -50,8 +51,11 @@ def spool(tmp_path):
         ("é€\n".encode(), {"deserializer.outputCharset": "ISO-8859-1"}, ["\udce9?"]),
         (b"a\xffb\n\xe2\x82", {"decodeErrorPolicy": "REPLACE"}, ["a\ufffdb", "\ufffd"]),
         (b"a\xffb\n", {"decodeErrorPolicy": "ignore"}, ["ab"]),
+        ("é\n€".encode("utf-16-be"), {"inputCharset": "UTF-16"}, ["é", "€"]),
+        ("שלום".encode("cp1255"), {"inputCharset": "windows-1255"}, ["שלום"]),
+        ("あ\n".encode(), {"deserializer.outputCharset": "ISO-2022-JP"}, ['\x1b$B$"\x1b(B']),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_lines(agent, spool, data, properties, lines):
     spool.drop("f", data)
@@ -123,6 +127,21 @@ def test_a_file_that_is_being_written_waits(agent, spool):
     assert spool.lines == ["other", "first half"]
 
 
+def test_a_file_that_is_opened_again_is_not_completed_under_its_writer(agent, spool):
+    port = free_port()
+    path = spool.drop("a", b"1\n")
+    spool.drop("b", b"other\n")
+    spool.drop("c", b"\xff\n")
+    running = agent(spool.conf(avro.sink(port), deletePolicy="immediate"))
+    running.wait_for_log("c is left unfinished")  # so a and b have been read
+    collector = flow(sources={"r1": avro.source(port)}, sinks={"k1": roll_sink(spool.out)})
+    with path.open("ab") as file:
+        agent(collector)
+        running.wait_until(lambda: not (spool.folder / "b").exists())
+        file.write(b"2\n")
+    running.wait_until(lambda: sorted(spool.lines) == ["1", "2", "other"])
+
+
 @pytest.mark.parametrize(
     ("mended", "then"), [(b"1\n2\n3\n", ["3"]), (b"7\n8\n9\n", ["7", "8", "9"])]
 )
@@ -153,5 +172,5 @@ def test_a_completed_file_is_never_replaced(agent, spool):
 def test_mistakes_are_named(tmp_path, spool):
     conf = spool.conf(includePattern="*.log", inputCharset="UTF-9", batchSize=5000)
     result = check(tmp_path, conf, status=2)
-    for words in ("write .* for any text", "unknown charset 'UTF-9'", "transactionCapacity"):
+    for words in ("write .* for any text", "'UTF-9' is not a character set", "transactionCapacity"):
         assert words in result.out + result.err

@@ -264,6 +264,18 @@ static void a_nested_group_fails_when_all_of_its_members_do(void **state)
     kt_processor_close(pair.processor);
 }
 
+static void a_standby_that_gets_no_turn_does_not_put_off_the_retry(void **state)
+{
+    (void)state;
+    group g = failover(3, 2, 1);
+    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink_on('b', 1), sink('c')}, 3);
+    sinks[0].down = true;
+    waiting[1] = 0;
+    EXPECT(top, 1, "A.");
+    assert_int_equal(retry_at, clock_ms + 2000);
+    kt_processor_close(g.processor);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -276,6 +288,7 @@ int main(void)
         cmocka_unit_test_setup(random_reaches_every_member_that_works, reset),
         cmocka_unit_test_setup(an_empty_channel_does_not_hold_up_another, reset),
         cmocka_unit_test_setup(a_nested_group_fails_when_all_of_its_members_do, reset),
+        cmocka_unit_test_setup(a_standby_that_gets_no_turn_does_not_put_off_the_retry, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,6 +40,16 @@ static bool drains_while_healthy(const kt_flow *flow, const kt_flow_group *group
     return false;
 }
 
+/* The cure is that of the part's own fault, so only an agent that runs on needs to hear more. */
+static void advise_on_loss(kt_flow *flow, const kt_flow_part *channel, const char *effect,
+                           const char *kind, const char *lost)
+{
+    if (flow->would_start)
+        kt_flow_find(flow, KT_FINDING_WARNING, channel->place,
+                     "channel %s %s, as %s %s is left out for a fault", channel->name, effect, kind,
+                     lost);
+}
+
 static void advise_on_takers(kt_flow *flow, size_t channel)
 {
     const kt_flow_part *part = &flow->channels[channel].part;
@@ -52,7 +62,10 @@ static void advise_on_takers(kt_flow *flow, size_t channel)
         kt_buffer_printf(&names, "%s%s", takers++ ? ", " : "", flow->groups[i].name);
         drained |= drains_while_healthy(flow, &flow->groups[i], channel);
     }
-    if (takers == 0)
+    const char *lost = flow->channels[channel].lost_sink;
+    if (!drained && lost)
+        advise_on_loss(flow, part, "will fill and hold up its sources", "sink", lost);
+    else if (takers == 0)
         kt_flow_find(flow, KT_FINDING_WARNING, part->place,
                      "no sink takes from channel %s, so it will fill and hold up its sources; "
                      "name it as a sink's channel",
@@ -111,6 +124,9 @@ static void advise_on_channel(kt_flow *flow, size_t channel)
     }
     if (fed)
         advise_on_takers(flow, channel);
+    else if (flow->channels[channel].lost_source)
+        advise_on_loss(flow, &flow->channels[channel].part, "gets no new events", "source",
+                       flow->channels[channel].lost_source);
     else
         advise_on_unfed(flow, channel);
 }

@@ -1,5 +1,6 @@
 #include "agent/sources/spool/lines.h"
 
+#include "agent/sources/encoding.h"
 #include "base/error.h"
 #include "protocol/crc32c.h"
 
@@ -11,32 +12,12 @@
 
 enum {
     BLOCK_BYTES = 64 * 1024,
-    MAX_GROWTH = 4, /* of a byte, from one charset to another */
-    MARK_BYTES = 8, /* room for a byte-order mark or a shift */
+    WIDEST_CHARACTER = 4, /* in UTF-8 */
 };
 
 static bool is_open(iconv_t converter)
 {
     return converter && (intptr_t)converter != -1;
-}
-
-bool kt_charset_known(const char *charset)
-{
-    iconv_t converter = iconv_open("UTF-8", charset);
-    return is_open(converter) && iconv_close(converter) == 0;
-}
-
-/* Appends what converts, and leaves `from` at the rest. Returns the errno that stopped it, or 0. */
-static int convert(iconv_t converter, kt_span *from, kt_buffer *out)
-{
-    size_t room = from->len * MAX_GROWTH + MARK_BYTES;
-    char *to = kt_buffer_reserve(out, room);
-    if (!to)
-        return ENOMEM;
-    int problem =
-        iconv(converter, (char **)&from->at, &from->len, &to, &room) == (size_t)-1 ? errno : 0;
-    out->len = (size_t)(to - out->data);
-    return problem;
 }
 
 static void drop_front(kt_buffer *buffer, size_t len)
@@ -46,7 +27,7 @@ static void drop_front(kt_buffer *buffer, size_t len)
         memmove(buffer->data, buffer->data + len, buffer->len);
 }
 
-/* As convert. glibc would let code points beyond Unicode's pass. */
+/* As kt_encoding_step. glibc would let code points beyond Unicode's pass. */
 static int copy_utf8(kt_span *from, kt_buffer *out)
 {
     size_t valid = 0;
@@ -61,7 +42,7 @@ static int copy_utf8(kt_span *from, kt_buffer *out)
     *from = (kt_span){from->at + valid, from->len - valid};
     if (from->len == 0)
         return 0;
-    return from->len < MAX_GROWTH ? EINVAL : EILSEQ;
+    return from->len < WIDEST_CHARACTER ? EINVAL : EILSEQ;
 }
 
 /* How many bytes one replacement character stands for. */
@@ -81,7 +62,7 @@ static void decode(kt_spool_lines *lines)
     kt_span rest = {lines->raw.data, lines->raw.len};
     while (rest.len > 0) {
         int problem = lines->is_utf8 ? copy_utf8(&rest, &lines->text)
-                                     : convert(lines->decoder, &rest, &lines->text);
+                                     : kt_encoding_step(lines->decoder, &rest, &lines->text);
         if (problem != EILSEQ && !(problem == EINVAL && lines->at_end))
             break;
         if (lines->policy == KT_DECODE_FAIL) {
@@ -93,6 +74,8 @@ static void decode(kt_spool_lines *lines)
         size_t skipped = bad_bytes(lines, rest);
         rest = (kt_span){rest.at + skipped, rest.len - skipped};
     }
+    if (lines->at_end)
+        kt_encoding_finish(lines->decoder, &lines->text);
     drop_front(&lines->raw, lines->raw.len - rest.len);
 }
 
@@ -128,12 +111,21 @@ static kt_status skip_to(kt_spool_lines *lines, int64_t offset, kt_error *err)
     return KT_OK;
 }
 
+/* Without a byte-order mark, Java reads UTF-16 as big-endian, and glibc as the machine's order. */
+static const char *source_charset(const kt_spool_lines *lines)
+{
+    char mark[2];
+    if (strcasecmp(lines->charset, "UTF-16") != 0 || pread(lines->fd, mark, 2, 0) != 2)
+        return lines->charset;
+    bool marked = memcmp(mark, "\xff\xfe", 2) == 0 || memcmp(mark, "\xfe\xff", 2) == 0;
+    return marked ? lines->charset : "UTF-16BE";
+}
+
 static kt_status start_afresh(kt_spool_lines *lines, kt_error *err)
 {
     kt_spool_lines_clear(lines);
-    lines->is_utf8 = strcasecmp(lines->charset, "UTF-8") == 0;
-    lines->decoder = iconv_open("UTF-8", lines->charset);
-    if (!is_open(lines->decoder))
+    lines->is_utf8 = kt_encoding_is_utf8(lines->charset);
+    if (!kt_encoding_open(source_charset(lines), &lines->decoder))
         return kt_fail_errno(err, errno, "cannot decode %s", lines->charset);
     return fill(lines, err);
 }
@@ -166,7 +158,7 @@ static size_t bytes_of(kt_span text, int64_t characters)
 static bool cut_line(kt_spool_lines *lines, kt_span *line)
 {
     kt_span text = {lines->text.data + lines->taken, lines->text.len - lines->taken};
-    size_t longest = (size_t)lines->max_characters * MAX_GROWTH;
+    size_t longest = (size_t)lines->max_characters * WIDEST_CHARACTER;
     const char *end = memchr(text.at, '\n', text.len < longest ? text.len : longest);
     if (end)
         text.len = (size_t)(end - text.at);
@@ -226,12 +218,12 @@ void kt_spool_lines_clear(kt_spool_lines *lines)
 
 void kt_spool_encode(iconv_t encoder, kt_span text, kt_buffer *out)
 {
-    (void)iconv(encoder, NULL, NULL, NULL, NULL);
-    while (convert(encoder, &text, out) == EILSEQ) {
-        (void)convert(encoder, &(kt_span){"?", 1}, out);
+    while (kt_encoding_step(encoder, &text, out) == EILSEQ) {
+        (void)kt_encoding_step(encoder, &(kt_span){"?", 1}, out);
         uint32_t code_point;
         size_t width = kt_utf8_decode(text.at, text.len, &code_point);
         width = width ? width : 1;
         text = (kt_span){text.at + width, text.len - width};
     }
+    kt_encoding_finish(encoder, out);
 }

@@ -35,9 +35,6 @@ typedef struct {
     bool undecodable; /* `raw` starts with the bad bytes */
 } kt_spool_lines;
 
-/* Whether iconv knows the name. */
-bool kt_charset_known(const char *charset);
-
 /* Goes on from `resume` if the file still starts with that text, and otherwise from its start. */
 kt_status kt_spool_lines_start(kt_spool_lines *lines, kt_spool_mark resume, kt_error *err);
 

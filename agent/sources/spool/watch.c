@@ -4,10 +4,12 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool kt_spool_unchanged(const struct stat *then, const struct stat *now)
 {
@@ -21,8 +23,27 @@ void kt_spool_path(const kt_spool *source, const kt_spool_file *file, char path[
         path[0] = '\0';
 }
 
+static bool has_writer(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool written = kt_spool_being_written(fd);
+    (void)close(fd);
+    return written;
+}
+
+static bool still_unchanged(const kt_spool_file *file, const char *path)
+{
+    struct stat now;
+    return stat(path, &now) == 0 && kt_spool_unchanged(&file->seen, &now);
+}
+
+/* A writer that has come since the read would add its lines to a file that is never read again. */
 static void complete(kt_spool *source, kt_spool_file *file, const char *path)
 {
+    if (has_writer(path) || !still_unchanged(file, path))
+        return;
     kt_error err;
     if (kt_spool_complete(&source->folder, file->name, &err) == KT_OK) {
         kt_spool_progress_forget(file);

@@ -5,7 +5,7 @@
  */
 #include "agent/sources/stream/line_peer.h"
 
-#include "agent/sources/stream/encoding.h"
+#include "agent/sources/encoding.h"
 #include "agent/sources/stream/splitter.h"
 #include "base/clock.h"
 
