@@ -5,7 +5,8 @@
  * order. So a refusal is held back until the client pauses, and whatever comes until then, which
  * was sent in ignorance of it, is refused too.
  *
- * A client that does not read its replies is not read from either.
+ * A client that does not read its replies is not read from either. Unfinished calls share a budget
+ * of memory, so that clients which stop halfway cannot use it all up between them.
  */
 #include "agent/avro/server.h"
 
@@ -23,6 +24,8 @@ enum {
     MAX_UNSENT_BYTES = 64 << 10,
     QUIET_MS = 1000, /* between warnings about clients */
     TYPICAL_EVENT_BYTES = 128,
+    BUDGET_FRAMES = 8,
+    LEAST_BUDGET_BYTES = 32 << 20,
 };
 
 typedef struct connection {
@@ -32,6 +35,7 @@ typedef struct connection {
     kt_address_text peer;
     kt_avro_wire *wire;
     struct event *readable, *writable, *again;
+    size_t bulk; /* its part of the server's */
     bool greeted;
     bool refusing;
     bool stalled; /* waiting to write, not to read */
@@ -44,7 +48,8 @@ struct kt_avro_server {
     struct event_base *loop;
     struct event *stop;
     kt_listener *listener;
-    LIST_HEAD(, connection) connections;
+    LIST_HEAD(, connection) connections; /* the last one served comes first */
+    size_t bulk;
     int64_t quiet_until;
 };
 
@@ -62,6 +67,7 @@ static void complain(const connection *c, const char *outcome, const kt_error *e
 static void hang_up(connection *c)
 {
     LIST_REMOVE(c, siblings);
+    c->server->bulk -= c->bulk;
     kt_count(c->server->context->counters, KT_OPEN_CONNECTIONS, -1);
     if (c->readable)
         event_free(c->readable);
@@ -179,6 +185,52 @@ static kt_status serve(connection *c, kt_error *err)
     return event_add(c->again, &(struct timeval){0}) == 0 ? KT_OK : kt_fail_nomem(err);
 }
 
+static void weigh(connection *c)
+{
+    c->server->bulk -= c->bulk;
+    c->bulk = kt_avro_wire_bulk(c->wire);
+    c->server->bulk += c->bulk;
+}
+
+/* Takes back spare memory, and returns the client that has been silent longest with the rest. */
+static connection *trim_all(kt_avro_server *server)
+{
+    connection *stalest = NULL;
+    for (connection *c = LIST_FIRST(&server->connections); c; c = LIST_NEXT(c, siblings)) {
+        if (!c->bulk)
+            continue;
+        kt_avro_wire_trim(c->wire);
+        weigh(c);
+        if (c->bulk)
+            stalest = c;
+    }
+    return stalest;
+}
+
+static void keep_to_budget(connection *served)
+{
+    kt_avro_server *server = served->server;
+    LIST_REMOVE(served, siblings);
+    LIST_INSERT_HEAD(&server->connections, served, siblings);
+    weigh(served);
+    size_t budget = BUDGET_FRAMES * server->options.wire.max_frame_bytes;
+    if (budget < LEAST_BUDGET_BYTES)
+        budget = LEAST_BUDGET_BYTES;
+    while (server->bulk > budget) {
+        connection *stalest = trim_all(server);
+        if (!stalest || server->bulk <= budget)
+            return;
+        kt_error err;
+        (void)kt_fail(&err, KT_ETOOLARGE,
+                      "unfinished calls hold over %zu bytes, a limit that grows with "
+                      "kt.maxFrameBytes, and this client has been silent the longest",
+                      budget);
+        kt_count(server->context->counters, KT_EVENT_READ_FAIL, 1);
+        complain(stalest, "dropped the connection from", &err);
+        hang_up(stalest);
+    }
+}
+
 static void on_ready(evutil_socket_t fd, short what, void *arg)
 {
     (void)fd;
@@ -186,8 +238,10 @@ static void on_ready(evutil_socket_t fd, short what, void *arg)
     connection *c = arg;
     kt_error err;
     kt_status rc = serve(c, &err);
-    if (rc == KT_OK)
+    if (rc == KT_OK) {
+        keep_to_budget(c);
         return;
+    }
     if (rc == KT_ETOOLARGE)
         (void)kt_wrap(&err, rc, "kt.maxFrameBytes");
     if (rc != KT_ECLOSED || kt_avro_wire_mid_frame(c->wire)) {

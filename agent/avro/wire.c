@@ -218,6 +218,20 @@ bool kt_avro_wire_mid_frame(const kt_avro_wire *wire)
     return queue_len(&wire->frames) > 0;
 }
 
+size_t kt_avro_wire_bulk(const kt_avro_wire *wire)
+{
+    size_t capacity = wire->frames.bytes.capacity;
+    return capacity > (size_t)2 * STEP_BYTES ? capacity : 0;
+}
+
+void kt_avro_wire_trim(kt_avro_wire *wire)
+{
+    if (kt_avro_wire_mid_frame(wire))
+        return;
+    kt_buffer_free(&wire->frames.bytes);
+    wire->frames.used = 0;
+}
+
 void kt_avro_frame_copy(const kt_avro_frame *frame, void *to)
 {
     const uint8_t *at = frame->start + FRAME_HEAD;

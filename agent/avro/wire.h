@@ -47,6 +47,12 @@ kt_status kt_avro_wire_next(kt_avro_wire *wire, kt_avro_frame *frame, kt_error *
 /* Once no whole frame is left: whether part of one has arrived. */
 bool kt_avro_wire_mid_frame(const kt_avro_wire *wire);
 
+/* The memory held for arrivals, if it is more than any wire needs. */
+size_t kt_avro_wire_bulk(const kt_avro_wire *wire);
+
+/* Gives that memory back, unless part of a frame is in it. */
+void kt_avro_wire_trim(kt_avro_wire *wire);
+
 /* Copies the message, `frame->len` bytes. */
 void kt_avro_frame_copy(const kt_avro_frame *frame, void *to);
 

@@ -5,6 +5,7 @@ import socket
 import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import pytest
 
@@ -128,6 +129,24 @@ def test_frame_limit_applies_after_inflating(collector):
         peer.socket.sendall(zlib.compress(greeted(avro.batch("x" * 100000))))
         assert peer.hung_up()
     assert "over the limit of 4096" in running.stop().err
+
+
+def test_unfinished_calls_share_a_limit(collector):
+    running = collector(**{"kt.maxFrameBytes": 4 << 20})
+    call = avro.frame(1, avro.call("remove", bytes(3 << 20)))
+    with ExitStack() as stack:
+        idle, *stuck = (stack.enter_context(Peer.connect(running.port)) for _ in range(13))
+        idle.socket.sendall(call)
+        idle.receive()
+        for peer in stuck:
+            with suppress(ConnectionError):
+                peer.socket.sendall(call[:-1])
+        running.wait_for_log("silent the longest")
+        for peer in stuck:
+            with suppress(ConnectionError):
+                peer.socket.sendall(call[-1:])
+        assert 0 < sum(peer.hung_up() for peer in stuck) < len(stuck)
+        assert idle.ask(avro.batch("good")) == OK
 
 
 def test_full_channel_refuses_a_batch_and_those_behind_it(agent):
