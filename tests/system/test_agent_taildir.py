@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support import free_port
+from support import avro, free_port
 from support.agent import Agent, check, flow, roll_sink, rolled_lines
 
 
@@ -212,10 +212,24 @@ def test_the_hole_that_a_truncation_leaves_is_skipped(tail):
     tail.finish([*old, "new"])
 
 
+@pytest.mark.parametrize("pattern", [r"app\.log", r"app\.log.*"])
 @pytest.mark.parametrize("rotate", [rotate_by_rename, rotate_by_copy])
-def test_rotation_races_the_reader(tail, rotate):
+def test_rotation_before_anything_was_delivered(tail, rotate, pattern):
+    old, new = numbered("old", 30), numbered("new", 100)
+    tail.append(old)
+    tail.start(pattern, sink=avro.sink(free_port()), options={"drain_ms": 0})
+    tail.agent.kill()
+    rotate(tail)
+    tail.append(new)
+    tail.start(pattern)
+    tail.finish(old + new)
+
+
+@pytest.mark.parametrize("channel", ["memory", "file"])
+@pytest.mark.parametrize("rotate", [rotate_by_rename, rotate_by_copy])
+def test_rotation_races_the_reader(tail, rotate, channel):
     rounds, size = int(os.environ.get("KT_ROTATIONS", "20")), 2000
-    tail.start(r"app\.log.*")
+    tail.start(r"app\.log.*", channel={"type": channel, "capacity": 10_000})
     for turn in range(rounds):
         tail.append(numbered("a", size // 2, turn * size))
         if turn % 2 or rotate is rotate_by_copy:  # a copy is known by what was read
@@ -379,6 +393,50 @@ def test_skip_to_end_skips_only_what_was_there_at_first(tail):
     tail.append(["while stopped"], "c.log")
     tail.agent.start()
     tail.finish(["half a line", "while running", "while stopped"])
+
+
+def test_skip_to_end_spares_a_file_made_while_the_channel_was_full(tail):
+    old = numbered("old", 500)
+    channel = {"type": "file", "capacity": 100, "transactionCapacity": 100}
+    down = avro.sink(free_port())
+    tail.start(sink=down, channel=channel, skipToEnd=True, options={"drain_ms": 0})
+    tail.append(old)
+    tail.agent.wait_until(lambda: tail.settled() > 0)
+    tail.rename()
+    tail.append(["new"])
+    made = (tail.logs / "app.log").stat().st_mtime_ns
+    clock = tail.folder / "clock"
+    tail.agent.wait_until(lambda: clock.touch() or clock.stat().st_mtime_ns > made)
+    tail.agent.stop()
+    tail.start(channel=channel, skipToEnd=True)
+    tail.finish([*old, "new"])
+
+
+def test_a_file_that_went_away_during_a_stop_is_reported(tail):
+    tail.append(["one"])
+    tail.start(idleTimeout=50, maxBackoffSleep=20)
+    tail.finish(["one"])
+    tail.append(["out of reach"])
+    (tail.logs / "app.log").rename(tail.folder / "elsewhere")
+    tail.agent.start()
+    tail.agent.wait_for_log("went away while the agent was stopped: whatever followed byte 4")
+
+
+def test_two_tiers_through_rotation_and_a_stop(tail, agent):
+    port, lines = free_port(), numbered("a", 6000)
+    sink = roll_sink(tail.folder / "out")
+    collector = agent(flow(sources={"r1": avro.source(port)}, sinks={"k1": sink}))
+    tail.append(lines[:2000])
+    tail.start(sink=avro.sink(port))
+    tail.wait(lines[:1])
+    tail.agent.stop()
+    tail.append(lines[2000:4000])
+    rotate_by_copy(tail)
+    tail.append(lines[4000:])
+    tail.agent.start()
+    tail.finish(lines)
+    collector.stop()
+    assert tail.lines == lines
 
 
 def test_a_narrower_pattern_lets_files_go(tail):

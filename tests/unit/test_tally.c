@@ -24,7 +24,7 @@ static int set_up(void **state)
     close(mkstemp(r->path));
     EXPECT_OK(kt_tally_open(r->path, &r->tally, &err));
     r->slot = kt_tally_add(r->tally, (kt_tally_owner){.inode = 5}, (kt_mark){0});
-    EXPECT_OK(kt_tally_expect(r->tally, POSITIONS, &err));
+    EXPECT_OK(kt_tally_expect(r->tally, POSITIONS, 0, &err));
     return 0;
 }
 
@@ -116,7 +116,7 @@ static void chunks_settle_on_any_thread(void **state)
 static void a_crash_may_leave_either_position_file(void **state)
 {
     rig *r = *state;
-    EXPECT_OK(kt_tally_expect(r->tally, POSITIONS + 1, &err));
+    EXPECT_OK(kt_tally_expect(r->tally, POSITIONS + 1, 0, &err));
     position_after_restart(r);
     assert_true(kt_tally_belongs_with(r->tally, POSITIONS));
     assert_true(kt_tally_belongs_with(r->tally, POSITIONS + 1));

@@ -32,21 +32,25 @@ static bool is_copy(const kt_tail *tail, const kt_tail_file *file, const kt_list
     if (item->owner ? !item->owner->fresh : item->facts.inode == file->facts.inode)
         return false;
     bool named = is_named_after(kt_listed_path(&tail->listing, item), file->path);
+    kt_mark known = kt_tail_fingerprint(file);
     /* Lines written between the copying and the truncation may have been read already. */
-    bool shorter = item->facts.size < file->read.pos;
+    bool shorter = item->facts.size < known.pos;
     if (shorter && !(named && item->owner && item->facts.size >= KT_MARK_WINDOW &&
                      kt_now_ms() - item->owner->active_ms < HOLD_MS))
         return false;
     /* A few bytes in common could be chance. */
-    if (!named && file->read.pos < KT_MARK_WINDOW)
+    if (!named && known.pos < KT_MARK_WINDOW)
         return false;
 
     int fd = kt_tail_open_listed(tail, item);
     if (fd < 0)
         return false;
-    bool taken = kt_mark_take(fd, shorter ? item->facts.size : file->read.pos, resume);
+    bool taken = kt_mark_take(fd, shorter ? item->facts.size : known.pos, resume);
     close(fd);
-    return taken && resume->head == file->read.head && (shorter || resume->tail == file->read.tail);
+    bool same = taken && resume->head == known.head && (shorter || resume->tail == known.tail);
+    if (file->read.pos == 0)
+        *resume = file->read;
+    return same;
 }
 
 bool kt_tail_find_copy(kt_tail *tail, kt_tail_file *file)
@@ -90,7 +94,7 @@ bool kt_tail_find_copy(kt_tail *tail, kt_tail_file *file)
 /* Whether `file`, which is open and begins like `other`, may be the copy of a rotation. */
 static bool may_be_copy(kt_tail *tail, const kt_tail_file *file, kt_tail_file *other)
 {
-    bool shrunk = other->replaced || other->facts.size < other->read.pos;
+    bool shrunk = other->replaced || other->facts.size < kt_tail_fingerprint(other).pos;
     if (!shrunk && !is_named_after(file->path, other->path))
         return false;
     kt_mark end;
@@ -109,7 +113,7 @@ static bool may_be_copy(kt_tail *tail, const kt_tail_file *file, kt_tail_file *o
     return true;
 }
 
-/* Whether to go on holding `file`. The table's first `known` files have been read from. */
+/* Whether to go on holding `file`. The table's first `known` files have fingerprints. */
 static bool awaits_truncation(kt_tail *tail, kt_tail_file *file, size_t known)
 {
     char bytes[KT_MARK_WINDOW];
@@ -122,12 +126,24 @@ static bool awaits_truncation(kt_tail *tail, kt_tail_file *file, size_t known)
 
     for (size_t i = 0; i < known; i++) {
         kt_tail_file *other = tail->files[i];
-        size_t window = kt_mark_window(other->read.pos);
-        if ((ssize_t)window <= len && heads[window] == other->read.head && other->path &&
+        kt_mark mark = kt_tail_fingerprint(other);
+        size_t window = kt_mark_window(mark.pos);
+        if ((ssize_t)window <= len && heads[window] == mark.head && other->path &&
             may_be_copy(tail, file, other))
             return true;
     }
     return false;
+}
+
+/* Saves how the file begins, so that its copy is known even if no line is delivered before then. */
+static void admit(kt_tail_file *file)
+{
+    kt_mark opening;
+    if (kt_mark_take(file->fd, (int64_t)kt_mark_window(file->facts.size), &opening)) {
+        file->owner.opening = opening;
+        kt_tally_assign(file->slot, file->owner);
+    }
+    file->fresh = false;
 }
 
 void kt_tail_vet_fresh(kt_tail *tail)
@@ -135,20 +151,17 @@ void kt_tail_vet_fresh(kt_tail *tail)
     size_t known = 0;
     for (size_t i = 0; i < tail->file_count; i++) {
         kt_tail_file *file = tail->files[i];
-        if (file->read.pos > 0) {
+        if (kt_tail_fingerprint(file).pos > 0) {
             tail->files[i] = tail->files[known];
             tail->files[known++] = file;
         }
     }
     for (size_t i = known; i < tail->file_count; i++) {
         kt_tail_file *file = tail->files[i];
-        if (!file->fresh || file->facts.size == 0)
+        if (!file->fresh || file->facts.size == 0 || !kt_tail_open(tail, file))
             continue;
-        if (known == 0) {
-            file->fresh = false;
-        } else if (kt_tail_open(tail, file)) {
-            file->fresh = awaits_truncation(tail, file, known);
-            kt_tail_release(tail, file);
-        }
+        if (known == 0 || !awaits_truncation(tail, file, known))
+            admit(file);
+        kt_tail_release(tail, file);
     }
 }

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -46,7 +47,7 @@ kt_tail_file *kt_tail_restore(kt_tail *tail, kt_tally_slot *slot, kt_tally_owner
         .active_ms = kt_now_ms(),
         .unread = true,
     };
-    file->fresh = file->read.pos == 0;
+    file->fresh = kt_tail_fingerprint(file).pos == 0;
     for (size_t i = 0; i < tail->group_count; i++)
         if (tail->groups[i].name_crc == owner.group)
             file->group = (int)i;
@@ -55,7 +56,7 @@ kt_tail_file *kt_tail_restore(kt_tail *tail, kt_tally_slot *slot, kt_tally_owner
 
 kt_tail_file *kt_tail_follow(kt_tail *tail, kt_listed *item, kt_mark from)
 {
-    kt_tally_owner owner = {item->facts.inode, item->facts.born_ns, 0, 0};
+    kt_tally_owner owner = {.inode = item->facts.inode, .born_ns = item->facts.born_ns};
     if (item->group != KT_NO_GROUP) {
         owner.group = tail->groups[item->group].name_crc;
         owner.path = crc_of(kt_listed_path(&tail->listing, item));
@@ -174,7 +175,7 @@ bool kt_tail_verify(kt_tail *tail, kt_tail_file *file)
 {
     if (file->replaced || !kt_tail_open(tail, file))
         return false;
-    kt_mark_fit fit = kt_mark_check(file->fd, file->read);
+    kt_mark_fit fit = kt_mark_check(file->fd, kt_tail_fingerprint(file));
     if (fit == KT_MARK_UNREADABLE)
         kt_tail_report(tail, file, errno);
     else if (fit == KT_MARK_DIFFERS)
@@ -233,6 +234,11 @@ static void retire_if_over(kt_tail *tail, kt_tail_file *file)
     if (file->path && left > 0)
         kt_log(&tail->context->logger, KT_LOG_WARNING, "%s went away with %lld bytes unread",
                KT_SHOW(file->path), (long long)left);
+    else if (!file->path && file->group != KT_NO_GROUP)
+        kt_log(&tail->context->logger, KT_LOG_WARNING,
+               "the file with inode %llu went away while the agent was stopped: whatever followed "
+               "byte %lld is gone",
+               (unsigned long long)file->facts.inode, (long long)file->read.pos);
     file->retired = true;
 }
 
@@ -293,11 +299,15 @@ static bool reconcile(kt_tail *tail)
 
 kt_status kt_tail_scan(kt_tail *tail, kt_error *err)
 {
+    struct timespec began;
+    clock_gettime(CLOCK_REALTIME_COARSE, &began);
     kt_status rc = kt_folders_list(tail->folders, &tail->listing, err);
     if (rc != KT_OK)
         return rc;
     if (!reconcile(tail))
         return kt_fail_nomem(err);
+    if (!tail->listing.partial)
+        tail->listed_ns = (int64_t)began.tv_sec * 1000000000 + began.tv_nsec;
     kt_tail_vet_fresh(tail);
     if (tail->file_count > 1)
         qsort(tail->files, tail->file_count, sizeof(kt_tail_file *), by_age);

@@ -63,9 +63,10 @@ static kt_status write_positions(kt_tail *tail, kt_error *err)
     kt_buffer_putc(&text, ']');
     kt_buffer_printf(&temporary, "%s.tmp", tail->position_path);
 
-    kt_status rc = text.failed || temporary.failed
-                       ? kt_fail_nomem(err)
-                       : kt_tally_expect(tail->tally, kt_crc32c(0, text.data, text.len), err);
+    kt_status rc =
+        text.failed || temporary.failed
+            ? kt_fail_nomem(err)
+            : kt_tally_expect(tail->tally, kt_crc32c(0, text.data, text.len), tail->listed_ns, err);
     if (rc == KT_OK) {
         int failure = replace_file(tail->position_path, kt_buffer_text(&temporary), &text);
         if (failure < 0)
@@ -165,6 +166,8 @@ static bool restore(void *tail, kt_tally_slot *slot, kt_tally_owner owner)
 
 static kt_status load_tally(kt_tail *tail, int64_t *skip_before_ns, kt_error *err)
 {
+    /* Not when it was saved: a source that waits for its channel sees no new files. */
+    *skip_before_ns = kt_tally_listed_ns(tail->tally);
     size_t damaged;
     kt_status rc = kt_tally_load(tail->tally, restore, tail, &damaged, err);
     if (rc == KT_OK && damaged > 0) {
@@ -193,8 +196,8 @@ static kt_status load_text(kt_tail *tail, const kt_buffer *text, int64_t *saved_
         kt_log(&tail->context->logger, KT_LOG_WARNING, "%s is not a JSON array of positions: %s",
                tail->position_path,
                blank ? "reading every file from the start" : "using those in the .kt file");
-        *saved_ns = INT64_MIN;
         rc = blank ? kt_tally_reset(tail->tally, err) : load_tally(tail, saved_ns, err);
+        *saved_ns = INT64_MIN;
     }
     json_decref(positions);
     return rc;

@@ -58,6 +58,7 @@ typedef struct {
     size_t group_count, group_capacity;
     kt_folders *folders;
     kt_listing listing;
+    int64_t listed_ns; /* when the last complete listing began, by the clock that dates files */
 
     kt_tail_file **files; /* after a scan, the least recently modified first */
     size_t file_count, file_capacity;
@@ -80,6 +81,12 @@ static inline void kt_tail_scan_by(kt_tail *tail, int64_t deadline)
 {
     if (deadline < tail->next_scan)
         tail->next_scan = deadline;
+}
+
+/* The mark by which the file's contents are recognised. */
+static inline kt_mark kt_tail_fingerprint(const kt_tail_file *file)
+{
+    return file->read.pos > 0 ? file->read : file->owner.opening;
 }
 
 /* files.c: the table of files, and their descriptors. */

@@ -44,7 +44,8 @@ struct kt_tally {
     int fd;
     bool blank;
     uint32_t last, expected; /* CRCs of position files */
-    kt_tally_slot **slots;   /* by record; NULL where free */
+    int64_t listed_ns;
+    kt_tally_slot **slots; /* by record; NULL where free */
     size_t capacity, first_free;
 
     pthread_mutex_t lock; /* guards the slots' contents, and these: */
@@ -71,6 +72,7 @@ static int write_header(const kt_tally *tally)
     kt_store_be32(record + 4, VERSION);
     kt_store_be32(record + 8, tally->last);
     kt_store_be32(record + 12, tally->expected);
+    kt_store_be64(record + 16, (uint64_t)tally->listed_ns);
     return write_record(tally, 0, record);
 }
 
@@ -86,6 +88,8 @@ static void write_slot(const kt_tally_slot *slot)
     kt_store_be64(record + 32, (uint64_t)slot->mark.pos);
     kt_store_be32(record + 40, slot->mark.head);
     kt_store_be32(record + 44, slot->mark.tail);
+    kt_store_be32(record + 48, (uint32_t)slot->owner.opening.pos);
+    kt_store_be32(record + 52, slot->owner.opening.head);
     int rc = write_record(slot->tally, slot->index, record);
     if (rc < 0)
         slot->tally->write_error = -rc;
@@ -106,6 +110,7 @@ static kt_status read_header(kt_tally *tally, kt_error *err)
                        tally->path, kt_load_be32(record + 4), VERSION);
     tally->last = kt_load_be32(record + 8);
     tally->expected = kt_load_be32(record + 12);
+    tally->listed_ns = (int64_t)kt_load_be64(record + 16);
     return KT_OK;
 }
 
@@ -158,6 +163,11 @@ bool kt_tally_belongs_with(const kt_tally *tally, uint32_t positions)
     return !tally->blank && (positions == tally->last || positions == tally->expected);
 }
 
+int64_t kt_tally_listed_ns(const kt_tally *tally)
+{
+    return tally->listed_ns;
+}
+
 /* After a failed write, any slot may be stale. Returns an errno. */
 static int repair(kt_tally *tally)
 {
@@ -173,8 +183,9 @@ static int repair(kt_tally *tally)
     return failure;
 }
 
-kt_status kt_tally_expect(kt_tally *tally, uint32_t positions, kt_error *err)
+kt_status kt_tally_expect(kt_tally *tally, uint32_t positions, int64_t listed_ns, kt_error *err)
 {
+    tally->listed_ns = listed_ns;
     tally->expected = positions;
     if (tally->blank)
         tally->last = positions;
@@ -216,8 +227,10 @@ kt_status kt_tally_load(kt_tally *tally, kt_tally_visit_fn *visit, void *context
             break;
         if (rc < 0)
             return kt_fail_errno(err, -rc, "read %s", tally->path);
+        kt_mark opening = {kt_load_be32(record + 48), kt_load_be32(record + 52),
+                           kt_load_be32(record + 52)};
         kt_tally_owner owner = {kt_load_be64(record + 8), (int64_t)kt_load_be64(record + 16),
-                                kt_load_be32(record + 24), kt_load_be32(record + 28)};
+                                kt_load_be32(record + 24), kt_load_be32(record + 28), opening};
         kt_mark mark = {(int64_t)kt_load_be64(record + 32), kt_load_be32(record + 40),
                         kt_load_be32(record + 44)};
         if (!is_intact(record) || mark.pos < 0) {

@@ -21,6 +21,7 @@ typedef struct {
     int64_t born_ns; /* 0 where the file system does not say */
     uint32_t group;  /* CRC of the file group's name */
     uint32_t path;   /* CRC of the path under which the file last matched */
+    kt_mark opening; /* within the first window: it tells the contents until some are delivered */
 } kt_tally_owner;
 
 /* Creates and locks the file. */
@@ -31,8 +32,11 @@ void kt_tally_close(kt_tally *tally); /* once every chunk has settled; accepts N
 bool kt_tally_is_blank(const kt_tally *tally);
 bool kt_tally_belongs_with(const kt_tally *tally, uint32_t positions);
 
+/* Every matching file made before this time has a slot. */
+int64_t kt_tally_listed_ns(const kt_tally *tally);
+
 /* Syncs the tally, which from then on belongs with this position file as well as the last. */
-kt_status kt_tally_expect(kt_tally *tally, uint32_t positions, kt_error *err);
+kt_status kt_tally_expect(kt_tally *tally, uint32_t positions, int64_t listed_ns, kt_error *err);
 /* That file is in place: the last no longer counts. */
 void kt_tally_confirm(kt_tally *tally);
 
