@@ -153,8 +153,6 @@ static void file_check(kt_review *review, void *untyped)
     if (kt_channel_folder_choose(conf->data_dirs, conf->checkpoint_dir, dir, &property, &why) !=
         KT_OK)
         kt_review_fault(review, property, "%s", why.message);
-    else
-        kt_review_claim(review, "dataDirs", dir);
 }
 
 static void file_describe(const void *untyped, kt_buffer *out)

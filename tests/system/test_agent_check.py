@@ -183,24 +183,18 @@ def test_a_part_with_a_fault_is_not_called_missing(tmp_path, parts, effect):
 
 
 @pytest.mark.parametrize(
-    ("kind", "part", "shared"),
+    ("source", "shared"),
     [
-        ("channels", {"type": "file"}, "dataDirs"),
-        ("sources", NETCAT, "port"),
-        ("sources", NETCAT | {"type": "avro"}, "port"),
-        ("sources", {"type": "spooldir", "spoolDir": "."}, "trackerDir"),
-        (
-            "sources",
-            {"type": "TAILDIR", "filegroups": "f", "filegroups.f": "./log"},
-            "positionFile",
-        ),
+        (NETCAT, "port"),
+        (NETCAT | {"type": "avro"}, "port"),
+        ({"type": "spooldir", "spoolDir": "."}, "trackerDir"),
+        ({"type": "TAILDIR", "filegroups": "f", "filegroups.f": "./log"}, "positionFile"),
     ],
 )
-def test_twins_that_cannot_both_start(tmp_path, kind, part, shared):
-    conf = flow(**({"sources": {"in": NETCAT}, "sinks": {"k": NULL}, kind: {"a": part, "b": part}}))
-    result = check(tmp_path, conf, status=2, env={"HOME": str(tmp_path)})
-    assert f" b: {shared}: " in result.err
-    assert f"is in use by {kind[:-1]} a" in result.err
+def test_twins_that_cannot_both_start(tmp_path, source, shared):
+    result = check(tmp_path, flow(sources={"a": source, "b": source}, sinks={"k": NULL}), status=2)
+    assert f"source b: {shared}: " in result.err
+    assert "is in use by source a" in result.err
 
 
 def test_a_missing_spool_would_not_start(tmp_path):
