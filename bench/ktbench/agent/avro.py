@@ -185,4 +185,6 @@ def _skip_handshake(call: io.BytesIO) -> None:
         call.read(_read_long(call))
     call.read(_HASH_BYTES)
     if _read_long(call):
-        _read_long(call)  # A map that is always empty.
+        while entries := _read_long(call):
+            for _ in range(2 * entries):
+                call.read(_read_long(call))

@@ -40,6 +40,8 @@ def file_feed(logs: Path) -> Feed:
         name = uuid.uuid4().hex
         staged, log = logs.parent / name, logs / f"{name}.log"
         write_lines(staged, events, first=name.encode())
+        # rsyslog takes a new file with a deleted one's inode for that file, so none is freed.
+        staged.with_suffix(".inode").hardlink_to(staged)
         with staged.open("r+b") as file:
             yield partial(staged.rename, log)
             log.unlink()
