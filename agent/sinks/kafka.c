@@ -105,7 +105,7 @@ static const kt_prop props[] = {
      .help = "`header.A = B` copies the event's header A to the record's header B."},
     {.name = "kt.maxEventsInFlight",
      .type = KT_PROP_INT,
-     .fallback = "10000",
+     .fallback = "20000",
      .min = 1,
      .max = INT32_MAX,
      .offset = offsetof(kafka_conf, max_in_flight),
@@ -134,6 +134,9 @@ static const kt_prop props[] = {
 static kt_status configure_producer(const kafka_conf *conf, kt_config *config, kt_error *err)
 {
     kt_status rc = kt_config_set_from(config, "acks", conf->acks, PRODUCER "acks", err);
+    /* As Flume's Kafka client: records without a key fill one partition's batch at a time. */
+    if (rc == KT_OK)
+        rc = kt_config_set(config, "partitioner.class", "sticky", err);
     for (size_t i = 0; rc == KT_OK && i < conf->producer.count; i++) {
         const kt_prop_pair *pair = &conf->producer.items[i];
         char origin[256];
