@@ -1,16 +1,16 @@
 #include "agent/catalog.h"
 
+extern const kt_source_type kt_source_avro;
 extern const kt_source_type kt_source_exec;
 extern const kt_source_type kt_source_netcat;
-extern const kt_source_type kt_source_avro;
 extern const kt_source_type kt_source_seq;
 extern const kt_source_type kt_source_spooldir;
 extern const kt_source_type kt_source_taildir;
 
 const kt_source_type *const kt_source_types[] = {
+    &kt_source_avro,
     &kt_source_exec,
     &kt_source_netcat,
-    &kt_source_avro,
     &kt_source_seq,
     &kt_source_spooldir,
     &kt_source_taildir,
@@ -21,22 +21,17 @@ extern const kt_channel_type kt_channel_file;
 extern const kt_channel_type kt_channel_memory;
 
 const kt_channel_type *const kt_channel_types[] = {
-    &kt_channel_memory,
     &kt_channel_file,
+    &kt_channel_memory,
     NULL,
 };
 
 extern const kt_sink_type kt_sink_avro;
-extern const kt_sink_type kt_sink_logger;
-extern const kt_sink_type kt_sink_null;
 extern const kt_sink_type kt_sink_file_roll;
 extern const kt_sink_type kt_sink_kafka;
+extern const kt_sink_type kt_sink_logger;
+extern const kt_sink_type kt_sink_null;
 
 const kt_sink_type *const kt_sink_types[] = {
-    &kt_sink_kafka,
-    &kt_sink_file_roll,
-    &kt_sink_avro,
-    &kt_sink_logger,
-    &kt_sink_null,
-    NULL,
+    &kt_sink_avro, &kt_sink_file_roll, &kt_sink_kafka, &kt_sink_logger, &kt_sink_null, NULL,
 };
