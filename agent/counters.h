@@ -34,6 +34,7 @@ typedef enum {
     KT_CHANNEL_READ_FAIL,
     KT_ROLLBACK,
     KT_DEAD_LETTER,
+    KT_DEAD_LETTER_DISCARDED,
     KT_COUNTER_KINDS
 } kt_counter;
 

@@ -116,6 +116,7 @@ bool kt_agent_report(kt_agent *agent)
         if (dead > 0)
             kt_log(&sinks[i].logger, KT_LOG_WARNING, "%" PRId64 " dead letter%s in this run", dead,
                    plural(dead));
+        clean &= kt_counted(sinks[i].counters, KT_DEAD_LETTER_DISCARDED) == 0;
     }
     int64_t accepted = total(agent->contexts, flow->source_count, KT_EVENT_ACCEPTED);
     kt_log(&agent->logger, KT_LOG_INFO,

@@ -175,6 +175,7 @@ kt_status kt_dead_letters_store(kt_dead_letters *letters, const kt_letter_bundle
     letters->discarded += (int64_t)bundle->count - kept;
     memcpy(letters->last_reason, bundle->last_reason, sizeof letters->last_reason);
     kt_count(letters->sink->counters, KT_DEAD_LETTER, (int64_t)bundle->count);
+    kt_count(letters->sink->counters, KT_DEAD_LETTER_DISCARDED, (int64_t)bundle->count - kept);
     kt_dead_letters_report(letters, false);
     return KT_OK;
 }

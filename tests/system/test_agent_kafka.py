@@ -165,7 +165,7 @@ def test_the_dead_letter_file_keeps_to_its_cap(sink, kt_broker, topic, tmp_path)
     capped = {"kt.deadLetter.file": path, "kt.deadLetter.maxBytes": 8000}
     running = sink(kt_broker, topic, SMALL_RECORDS | capped)
     running.put(["x" * 3000] * 5 + ["good"])
-    assert "rejected events discarded so far: 3" in running.stop().err
+    assert "rejected events discarded so far: 3" in running.stop(status=1).err
     assert values(kt_broker, topic) == ["good"]
     torn, rest = path.read_text().split("\n", 1)
     assert (torn, len(parse_dump(rest))) == ('{"torn', 2)
