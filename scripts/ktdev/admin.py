@@ -1,7 +1,7 @@
 """Reads metadata, creates and deletes topics, in milliseconds and without the code under test."""
 
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ktdev.errors import DevError
@@ -57,14 +57,23 @@ def fetch_metadata(address: str, timeout: float = 10) -> Metadata:
     return Metadata(dict(brokers), controller, dict(reply.array(_read_topic)))
 
 
-def end_offsets(leader: str, topic: str, partitions: int) -> list[int]:
-    """Asks the broker that leads all of a topic's partitions where each ends."""
+def _list_ends(leader: str, topic: str, indexes: Iterable[int]) -> list[tuple[int, int, int, int]]:
     consumer, latest = int32(-1), -1
-    queries = array(struct.pack(">iq", index, latest) for index in range(partitions))
+    queries = array(struct.pack(">iq", index, latest) for index in indexes)
     reply = call(leader, _LIST_OFFSETS, 1, consumer + array([string(topic) + queries]), _TIMEOUT_S)
     _count, _name = reply.integer(), reply.string()
+    return sorted(reply.array(_read_offset))
+
+
+def serves(leader: str, topic: str, indexes: Iterable[int]) -> bool:
+    """Tells whether a broker has taken up these partitions, which follows their metadata."""
+    return not any(error for _index, error, _time, _offset in _list_ends(leader, topic, indexes))
+
+
+def end_offsets(leader: str, topic: str, partitions: int) -> list[int]:
+    """Asks the broker that leads all of a topic's partitions where each ends."""
     offsets = []
-    for index, error, _time, offset in sorted(reply.array(_read_offset)):
+    for index, error, _time, offset in _list_ends(leader, topic, range(partitions)):
         if error:
             raise DevError(f"cannot find the end of {topic}-{index}: error {error}")
         offsets.append(offset)

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ktdev import security
-from ktdev.admin import Metadata, create_topic, fetch_metadata
+from ktdev.admin import Metadata, create_topic, fetch_metadata, serves
 from ktdev.daemon import Daemon
 from ktdev.errors import DevError
 from ktdev.jars import KAFKA
@@ -121,7 +121,7 @@ class Cluster:
         config: Mapping[str, object] | None = None,
         assignment: Sequence[Sequence[int]] = (),
     ) -> str:
-        """Creates a topic, waits until every live broker knows its leaders, and returns `name`.
+        """Creates a topic, waits until its leaders are known and serve it, and returns `name`.
 
         `assignment` lists each partition's brokers, and replaces the two counts.
         """
@@ -236,7 +236,10 @@ class Cluster:
 
     def _sees_leaders(self, node: int, topic: str) -> bool:
         partitions = self._view(node).topics.get(topic, [])
-        return bool(partitions) and all(partition.leader >= 0 for partition in partitions)
+        if not partitions or any(partition.leader < 0 for partition in partitions):
+            return False
+        its_own = [partition.index for partition in partitions if partition.leader == node]
+        return not its_own or serves(self.address(node=node), topic, its_own)
 
     def _sees_all_in_sync(self, node: int) -> bool:
         view = self._view(node)
