@@ -149,11 +149,13 @@ static kt_status configure_producer(const kafka_conf *conf, kt_config *config, k
                               err);
 }
 
-static kt_status resolve(const kafka_conf *conf, kt_config *config, kt_settings **out,
-                         kt_error *err)
+/* Naming a plugin puts off the search for unknown properties, which only a loaded one may read. */
+static kt_status forget_builtin(kt_config *config, const char *property, kt_error *err)
 {
-    kt_status rc = config ? configure_producer(conf, config, err) : kt_fail_nomem(err);
-    return rc == KT_OK ? kt_settings_resolve(config, KT_ROLE_PRODUCER, out, err) : rc;
+    const char *names = kt_config_get(config, property);
+    if (!names || strchr(names, '/') || strstr(names, ".so"))
+        return KT_OK;
+    return kt_config_set(config, property, "", err);
 }
 
 /* Splits "ORIGIN: name: text" into the origin, or "" if it is none of ours, and the text. */
@@ -191,9 +193,15 @@ static kt_status try_producer(const kafka_conf *conf, kt_review *warnings, kt_er
 {
     kt_settings *settings = NULL;
     kt_config *config = kt_config_new();
-    if (config && warnings)
+    if (!config)
+        return kt_fail_nomem(err);
+    if (warnings)
         kt_config_set_log(config, KT_LOG_WARNING, relay_warning, warnings);
-    kt_status rc = resolve(conf, config, &settings, err);
+    kt_status rc;
+    if ((rc = configure_producer(conf, config, err)) == KT_OK &&
+        (rc = forget_builtin(config, "partitioner.class", err)) == KT_OK &&
+        (rc = forget_builtin(config, "interceptor.classes", err)) == KT_OK)
+        rc = kt_settings_resolve(config, KT_ROLE_PRODUCER, &settings, err);
     kt_settings_free(settings);
     kt_config_free(config);
     return rc;
@@ -280,7 +288,9 @@ static kt_status open_producer(kt_kafka_link *link, const kafka_conf *conf, kt_e
 {
     kt_settings *settings = NULL;
     kt_config *config = kt_config_new();
-    kt_status rc = resolve(conf, config, &settings, err);
+    kt_status rc = config ? configure_producer(conf, config, err) : kt_fail_nomem(err);
+    if (rc == KT_OK)
+        rc = kt_settings_resolve(config, KT_ROLE_PRODUCER, &settings, err);
     if (rc == KT_OK) {
         link->max_block_ms = settings->producer.max_block_ms;
         rc = lower(config, "max.block.ms", KT_SEND_STEP_MS, KT_SEND_STEP_MS, err);
