@@ -38,7 +38,9 @@ def dump(files, spoiled):
     """What the tool prints about each file, from one run. It reports faults on stderr."""
     names = ",".join(map(str, [*files, *spoiled]))
     result = run_tool("dump-log", 4, "--print-data-log", "--files", names)
-    assert set(re.findall(r"/\S+/\d{20}\.\w+", result.err)) == set(map(str, spoiled)), result.err
+    # The tool also lists the gaps that compaction is meant to leave.
+    faults = re.sub(r"Non-consecutive offsets in \S+/compacted-0/\d{20}\.log", "", result.err)
+    assert set(re.findall(r"/\S+/\d{20}\.\w+", faults)) == set(map(str, spoiled)), result.err
     parts = re.split(r"^Dumping (.*)\n", result.out, flags=re.MULTILINE)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
