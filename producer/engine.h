@@ -15,15 +15,15 @@ typedef struct {
     size_t index;
 } kt_route;
 
-/* What the send path needs back with a record's report. The engine keeps a copy, unread. */
+/* What the send path needs back with a record's report. The engine keeps a copy. */
 typedef struct {
-    kt_report_fn *on_report;
+    kt_report_fn *on_report; /* NULL only if nobody listens, interceptors included */
     void *context;
     void *tag;
     int32_t key_len; /* -1 for null */
     int32_t value_len;
     uint32_t charge;     /* bytes of buffer.memory that it holds */
-    uint32_t generation; /* see producer/ledger.h */
+    uint32_t generation; /* 0 or 1; see producer/ledger.h */
 } kt_ticket;
 
 typedef struct {
@@ -31,11 +31,26 @@ typedef struct {
     kt_ticket ticket;
 } kt_parcel;
 
+/* The sum of some tickets' charges, by generation. */
+typedef struct {
+    uint64_t bytes[2];
+} kt_refund;
+
+static inline void kt_refund_add(kt_refund *refund, const kt_ticket *ticket)
+{
+    refund->bytes[ticket->generation] += ticket->charge;
+}
+
 /* How an engine calls up. All of it runs on the engine's one report thread. */
 typedef struct {
     void *owner;
     /* `report` has its status, outcome, message, topic, partition, offset and timestamp. */
     void (*deliver)(void *owner, const kt_ticket *ticket, kt_report *report);
+    /*
+     * May stand in for `deliver` for any number of records that ended alike and whose tickets have
+     * no on_report. Only the sum of their charges need be kept.
+     */
+    void (*deliver_unheard)(void *owner, const kt_refund *charges, kt_status status);
     /* Ends a run of deliveries, and must follow before the thread waits. */
     void (*settle)(void *owner);
     /* Something happened that may have moved leaders or partitions. */
@@ -57,7 +72,7 @@ typedef struct {
      * Metadata thread; blocks up to the timeout. Results as kt_client_metadata. `first_time` says
      * that no record can be sent to the topic until this call has succeeded.
      */
-    kt_status (*describe)(kt_engine *engine, const char *topic, bool first_time, int timeout_ms,
+    kt_status (*describe)(kt_engine *engine, const kt_route *route, bool first_time, int timeout_ms,
                           kt_topology *out, kt_error *err);
 
     /* Any thread. Blocks and fails as kt_client_connect. */
@@ -87,3 +102,4 @@ typedef struct {
 } kt_engine_type;
 
 extern const kt_engine_type kt_engine_rdkafka;
+extern const kt_engine_type kt_engine_direct;

@@ -34,16 +34,6 @@ void kt_ledger_destroy(kt_ledger *ledger);
 kt_status kt_ledger_admit(kt_ledger *ledger, kt_parcel *parcels, size_t count,
                           kt_patience *patience, size_t *admitted);
 
-/* Charges gathered for one release. */
-typedef struct {
-    uint64_t bytes[2];
-} kt_refund;
-
-static inline void kt_refund_add(kt_refund *refund, const kt_ticket *ticket)
-{
-    refund->bytes[ticket->generation] += ticket->charge;
-}
-
 /* Gives the memory back, and zeroes `refund`. */
 void kt_ledger_release(kt_ledger *ledger, kt_refund *refund);
 

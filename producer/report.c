@@ -46,6 +46,15 @@ static void deliver(void *owner, const kt_ticket *ticket, kt_report *report)
     kt_refund_add(&producer->refund, ticket);
 }
 
+static void deliver_unheard(void *owner, const kt_refund *charges, kt_status status)
+{
+    kt_producer *producer = owner;
+    if (status == KT_ECLOSED && (charges->bytes[0] || charges->bytes[1]))
+        atomic_store(&producer->gave_up, true);
+    producer->refund.bytes[0] += charges->bytes[0];
+    producer->refund.bytes[1] += charges->bytes[1];
+}
+
 static void settle(void *owner)
 {
     kt_producer *producer = owner;
@@ -60,7 +69,13 @@ static void metadata_suspect(void *owner)
 
 kt_engine_host kt_producer_host(kt_producer *producer)
 {
-    return (kt_engine_host){producer, deliver, settle, metadata_suspect};
+    return (kt_engine_host){
+        .owner = producer,
+        .deliver = deliver,
+        .deliver_unheard = deliver_unheard,
+        .settle = settle,
+        .metadata_suspect = metadata_suspect,
+    };
 }
 
 kt_report kt_refusal(const kt_record *record, int32_t partition, const kt_error *cause)

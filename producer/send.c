@@ -170,6 +170,13 @@ static kt_status send_all(sending *send)
     return rc;
 }
 
+/* Makes the engine report each record, for the interceptors' sake. */
+static void ignore_report(void *context, const kt_report *report)
+{
+    (void)context;
+    (void)report;
+}
+
 kt_status kt_producer_send_batch(kt_producer *producer, const kt_record *records, size_t count,
                                  size_t record_size, uint32_t flags, kt_report_fn *on_report,
                                  void *context, size_t *accepted, kt_error *err)
@@ -190,7 +197,7 @@ kt_status kt_producer_send_batch(kt_producer *producer, const kt_record *records
         .records = (const char *)records,
         .count = count,
         .record_size = record_size,
-        .on_report = on_report,
+        .on_report = !on_report && producer->chain ? ignore_report : on_report,
         .context = context,
         .borrow = flags & KT_SEND_NO_COPY,
         .may_wait_for_room = !kt_in_callback(producer),

@@ -76,7 +76,7 @@ static kt_status explain_topic(const char *name, kt_status status, kt_error *err
 }
 
 /* NULL, with `err` filled in, when there is no usable answer. */
-static kt_snapshot *fetch(const kt_topics *topics, const char *name, bool first_time,
+static kt_snapshot *fetch(const kt_topics *topics, const kt_route *route, bool first_time,
                           int timeout_ms, kt_error *err)
 {
     kt_snapshot *snapshot = calloc(1, sizeof *snapshot);
@@ -86,14 +86,14 @@ static kt_snapshot *fetch(const kt_topics *topics, const char *name, bool first_
     }
     atomic_init(&snapshot->references, 1);
     kt_topology *topology = &snapshot->topology;
-    if (topics->engine_type->describe(topics->engine, name, first_time, timeout_ms, topology,
+    if (topics->engine_type->describe(topics->engine, route, first_time, timeout_ms, topology,
                                       err) == KT_OK) {
-        const kt_topic_info *info = kt_topology_topic(topology, name);
+        const kt_topic_info *info = kt_topology_topic(topology, route->name);
         if (info && info->status == KT_OK && info->partition_count > 0) {
             snapshot->cluster = (kt_cluster){.topology = topology, .topic = info};
             return snapshot;
         }
-        explain_topic(name, info ? info->status : KT_ENOTFOUND, err);
+        explain_topic(route->name, info ? info->status : KT_ENOTFOUND, err);
     }
     kt_snapshot_release(snapshot);
     return NULL;
@@ -133,7 +133,7 @@ static kt_status refresh(kt_topics *topics, kt_topic *topic, int timeout_ms)
     kt_error problem = {0};
     bool first_time = !topic->snapshot;
     pthread_mutex_unlock(&topics->lock);
-    kt_snapshot *snapshot = fetch(topics, topic->name, first_time, timeout_ms, &problem);
+    kt_snapshot *snapshot = fetch(topics, &topic->route, first_time, timeout_ms, &problem);
     pthread_mutex_lock(&topics->lock);
     store(topic, snapshot, &problem);
     pthread_cond_broadcast(&topics->fetched);

@@ -215,13 +215,13 @@ static void close_engine(kt_engine *engine)
     destroy(engine);
 }
 
-static kt_status describe(kt_engine *engine, const char *topic, bool first_time, int timeout_ms,
+static kt_status describe(kt_engine *engine, const kt_route *route, bool first_time, int timeout_ms,
                           kt_topology *out, kt_error *err)
 {
     kt_session *session = hold_session(engine);
-    kt_status rc = kt_client_metadata(session->client, topic, timeout_ms, out, err);
+    kt_status rc = kt_client_metadata(session->client, route->name, timeout_ms, out, err);
     if (rc == KT_OK && first_time) {
-        int64_t limit = kt_batch_limit(session->client, engine->settings, out, topic);
+        int64_t limit = kt_batch_limit(session->client, engine->settings, out, route->name);
         pthread_mutex_lock(&engine->lock);
         if (limit < engine->options.batch_size)
             engine->options.batch_size = limit;
