@@ -39,7 +39,14 @@ typedef enum {
     KT_COMPRESSION_ZSTD,
 } kt_compression;
 
+typedef enum {
+    KT_ENGINE_LIBRDKAFKA,
+    KT_ENGINE_DIRECT,
+} kt_engine_choice;
+
 typedef struct {
+    kt_engine_choice engine;
+    bool allow_auto_create_topics;
     int acks; /* -1, 0 or 1 */
     bool idempotent;
     kt_compression compression;

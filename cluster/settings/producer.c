@@ -14,15 +14,16 @@ typedef struct {
     kt_producer_settings resolved;
     int acks_choice;
     int64_t levels[KT_COMPRESSION_ZSTD + 1];
-    bool allow_auto_create_topics;
 } producer_conf;
 
+static const char *const engines[] = {"librdkafka", "direct", NULL};
 static const char *const acks_names[] = {"all", "-1", "0", "1", NULL};
 static const int acks_values[] = {-1, -1, 0, 1};
 static const char *const codecs[] = {"none", "gzip", "snappy", "lz4", "zstd", NULL};
 
 #define KT_PROPS_OF producer_conf
 const kt_prop kt_producer_props[] = {
+    KT_ENUM_ROW("kt.engine", resolved.engine, "librdkafka", engines),
     KT_ENUM_ROW("acks", acks_choice, "all", acks_names),
     KT_BOOL_ROW("enable.idempotence", resolved.idempotent, "true"),
     KT_INT_ROW("retries", resolved.retries, "2147483647", 0, INT32_MAX),
@@ -40,7 +41,7 @@ const kt_prop kt_producer_props[] = {
     KT_STRING_ROW("partitioner.class", resolved.partitioner_class),
     KT_BOOL_ROW("partitioner.ignore.keys", resolved.partitioner_ignore_keys, "false"),
     KT_STRING_ROW("interceptor.classes", resolved.interceptor_classes),
-    KT_BOOL_ROW("allow.auto.create.topics", allow_auto_create_topics, "true"),
+    KT_BOOL_ROW("allow.auto.create.topics", resolved.allow_auto_create_topics, "true"),
     {0},
 };
 
@@ -143,6 +144,6 @@ kt_status kt_resolve_producer(kt_resolver *r, kt_error *err)
     put_delivery(r, p);
     put_batching(r, p);
     put_compression(r, &conf);
-    kt_resolver_put_bool(r, "allow.auto.create.topics", conf.allow_auto_create_topics);
+    kt_resolver_put_bool(r, "allow.auto.create.topics", p->allow_auto_create_topics);
     return KT_OK;
 }

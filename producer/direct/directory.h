@@ -15,10 +15,12 @@ typedef struct kt_directory kt_directory;
  */
 kt_status kt_directory_open(const kt_settings *settings, kt_dialer *dialer, int wake_fd,
                             kt_directory **out, kt_error *err);
-void kt_directory_close(kt_directory *directory);
+void kt_directory_close(kt_directory *directory); /* accepts NULL */
 
-/* Any thread but the I/O thread's own loop; these block, as the engine's calls of the same names.
- */
+/* Any thread. The calls that block fail with KT_ECLOSED, now and from now on; the rest go on. */
+void kt_directory_interrupt(kt_directory *directory);
+
+/* Any thread but the I/O thread; these block, as the engine's calls of the same names. */
 kt_status kt_directory_describe(kt_directory *directory, const kt_route *route, int timeout_ms,
                                 kt_topology *out, kt_error *err);
 kt_status kt_directory_connect(kt_directory *directory, kt_error *err);
@@ -37,12 +39,14 @@ typedef struct {
     kt_address address;
 } kt_leader;
 
-/* The newest known, by leader epoch. Fails only for what waiting cannot mend, such as KT_EDENIED.
- */
+/* The newest known. Fails only for what waiting cannot mend, such as KT_EDENIED. */
 kt_status kt_directory_leader(kt_directory *directory, const kt_route *route, int32_t partition,
                               kt_leader *leader, kt_error *err);
 
-/* Asks for the topic's metadata soon. Wishes are merged, and spaced by retry.backoff.ms. */
+/*
+ * Asks for the topic's metadata soon, and for what kt_directory_explain needs. Wishes are merged,
+ * and spaced by retry.backoff.ms. The answer writes to `wake_fd` even if it changes nothing.
+ */
 void kt_directory_refresh(kt_directory *directory, const kt_route *route);
 
 /*
