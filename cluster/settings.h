@@ -50,6 +50,7 @@ typedef struct {
     int acks; /* -1, 0 or 1 */
     bool idempotent;
     kt_compression compression;
+    int compression_level; /* of that codec; 0 when unset */
     int64_t retries;
     int64_t max_in_flight;
     int64_t linger_ms;

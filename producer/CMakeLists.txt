@@ -9,6 +9,12 @@ kt_add_component(producer
     send.c
     topics.c
     topics_refresh.c
+    direct/accumulator.c
+    direct/batch.c
+    direct/batch_fill.c
+    direct/batch_split.c
+    direct/lane_table.c
+    direct/pool.c
     rdkafka/batch_limit.c
     rdkafka/engine.c
     rdkafka/handoff.c

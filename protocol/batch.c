@@ -60,9 +60,9 @@ void kt_batch_stamp(void *data, int64_t base_offset, int32_t leader_epoch)
     kt_store_be32(at + LEADER_EPOCH_AT, (uint32_t)leader_epoch);
 }
 
-void kt_batch_seal(kt_batch *batch, void *data)
+uint32_t kt_batch_write_header(kt_batch *batch, void *header)
 {
-    uint8_t *at = data;
+    uint8_t *at = header;
     kt_batch_stamp(at, batch->base_offset, batch->leader_epoch);
     kt_store_be32(at + LENGTH_AT, (uint32_t)(batch->size - KT_BATCH_PREFIX_SIZE));
     batch->magic = KT_BATCH_MAGIC;
@@ -75,6 +75,17 @@ void kt_batch_seal(kt_batch *batch, void *data)
     kt_store_be16(at + PRODUCER_EPOCH_AT, (uint16_t)batch->producer_epoch);
     kt_store_be32(at + BASE_SEQUENCE_AT, (uint32_t)batch->base_sequence);
     kt_store_be32(at + COUNT_AT, (uint32_t)batch->count);
-    batch->crc = kt_batch_checksum(at, batch->size);
-    kt_store_be32(at + CRC_AT, batch->crc);
+    return kt_batch_checksum(at, KT_BATCH_HEADER_SIZE);
+}
+
+void kt_batch_write_crc(void *header, uint32_t crc)
+{
+    kt_store_be32((uint8_t *)header + CRC_AT, crc);
+}
+
+void kt_batch_seal(kt_batch *batch, void *data)
+{
+    batch->crc = kt_crc32c(kt_batch_write_header(batch, data), (uint8_t *)data + KT_BATCH_HEADER_SIZE,
+                           batch->size - KT_BATCH_HEADER_SIZE);
+    kt_batch_write_crc(data, batch->crc);
 }

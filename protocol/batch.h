@@ -65,6 +65,13 @@ void kt_batch_stamp(void *data, int64_t base_offset, int32_t leader_epoch);
 /* Writes `batch` in front of the records at `data`, with a new CRC, which `batch` also gets. */
 void kt_batch_seal(kt_batch *batch, void *data);
 
+/*
+ * The same in two steps, for records that lie elsewhere. The first returns the CRC so far; continue
+ * it over the records with kt_crc32c and give the result to the second.
+ */
+uint32_t kt_batch_write_header(kt_batch *batch, void *header);
+void kt_batch_write_crc(void *header, uint32_t crc);
+
 static inline kt_codec kt_batch_codec(const kt_batch *batch)
 {
     return (kt_codec)(batch->attributes & KT_BATCH_CODEC_MASK);

@@ -29,7 +29,8 @@ static z_stream *fresh_deflater(kt_codecs *codecs)
         return codecs->deflater;
     }
     z_stream *stream = calloc(1, sizeof *stream);
-    if (stream && deflateInit2(stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
+    int level = codecs->level ? codecs->level : Z_DEFAULT_COMPRESSION;
+    if (stream && deflateInit2(stream, level, Z_DEFLATED, GZIP_WINDOW_BITS,
                                DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK)
         return codecs->deflater = stream;
     free(stream);

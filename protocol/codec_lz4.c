@@ -7,6 +7,7 @@
 
 #define FLAGS_AT 4
 #define INDEPENDENT_BLOCKS 0x20
+#define JAVA_FAST_LEVEL 9 /* Java's default, at which it uses the fast compressor */
 
 static const uint8_t frame_magic[] = {0x04, 0x22, 0x4d, 0x18};
 
@@ -61,9 +62,9 @@ static kt_status lz4_decompress(kt_codecs *codecs, const uint8_t *data, size_t l
 static kt_status lz4_compress(kt_codecs *codecs, const uint8_t *data, size_t len, kt_buffer *out,
                               kt_error *err)
 {
-    static const LZ4F_preferences_t preferences = {
-        .frameInfo = {.blockSizeID = LZ4F_max64KB, .blockMode = LZ4F_blockIndependent}};
-    (void)codecs;
+    const LZ4F_preferences_t preferences = {
+        .frameInfo = {.blockSizeID = LZ4F_max64KB, .blockMode = LZ4F_blockIndependent},
+        .compressionLevel = codecs->level == JAVA_FAST_LEVEL ? 0 : codecs->level};
     size_t room = LZ4F_compressFrameBound(len, &preferences);
     char *to = kt_buffer_reserve(out, room);
     if (!to)

@@ -41,7 +41,8 @@ static kt_status zstd_compress(kt_codecs *codecs, const uint8_t *data, size_t le
     char *to = kt_buffer_reserve(out, room);
     if (!to || (!codecs->zstd_writer && !(codecs->zstd_writer = ZSTD_createCCtx())))
         return kt_fail_nomem(err);
-    size_t size = ZSTD_compressCCtx(codecs->zstd_writer, to, room, data, len, ZSTD_CLEVEL_DEFAULT);
+    int level = codecs->level ? codecs->level : ZSTD_CLEVEL_DEFAULT;
+    size_t size = ZSTD_compressCCtx(codecs->zstd_writer, to, room, data, len, level);
     if (ZSTD_isError(size)) /* with room for the worst case, only an allocation can fail */
         return kt_fail_nomem(err);
     out->len += size;

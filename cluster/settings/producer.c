@@ -131,6 +131,7 @@ kt_status kt_resolve_producer(kt_resolver *r, kt_error *err)
     kt_producer_settings *p = &s->producer;
     *p = conf.resolved; /* with the strings, also on failure */
     p->acks = acks_values[conf.acks_choice];
+    p->compression_level = (int)conf.levels[p->compression];
     p->request_timeout_ms = s->request_timeout_ms;
     p->retry_backoff_ms = s->retry_backoff_ms;
     p->metadata_max_age_ms = s->metadata_max_age_ms;

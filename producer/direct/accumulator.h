@@ -13,8 +13,6 @@ typedef struct kt_lane {
     const kt_route *route;
     int32_t partition;
     void *outbox; /* the I/O thread's, and NULL at first */
-
-    /* The rest is for the accumulator's own files. */
 } kt_lane;
 
 /* It writes to `wake_fd`, an eventfd, when the I/O thread sleeps and should not. */
@@ -29,7 +27,10 @@ size_t kt_accumulator_append(kt_accumulator *accumulator, const kt_route *route,
 
 /* The rest is for the I/O thread. */
 
-/* Each lane that has got a first record, or filled a batch, since it was last returned; or NULL. */
+/*
+ * Each lane that was empty and has got a record, or whose oldest batch has become full, since it
+ * was last returned; or NULL. What lies behind a batch is not announced: peek after taking.
+ */
 kt_lane *kt_accumulator_next_stirred(kt_accumulator *accumulator);
 
 /*

@@ -1,13 +1,14 @@
 /* One partition's records, encoded as they will travel, and the tickets to report them with. */
 #pragma once
 
+#include "producer/direct/pool.h"
 #include "producer/engine.h"
-#include "protocol/codec.h"
 
 #include <sys/uio.h>
 
-/* Recycles the memory of batches, and bounds what it keeps idle. */
-typedef struct kt_pool kt_pool;
+/* For the engine's table: a record's framing, and its note if somebody listens. */
+#define KT_DIRECT_RECORD_OVERHEAD 48
+#define KT_DIRECT_HEADER_OVERHEAD 0
 
 typedef struct kt_direct_batch {
     struct kt_direct_batch *next; /* its holder's list */
@@ -26,8 +27,6 @@ typedef struct kt_direct_batch {
     bool sequenced;
     bool maybe_written; /* an attempt went unanswered, or its answer left that open */
     bool reported;
-
-    /* The rest is for the batch's own files. */
 } kt_direct_batch;
 
 /* All that follows is for the I/O thread, on batches taken from their lane. */
