@@ -5,13 +5,13 @@ include(CMakePackageConfigHelpers)
 # Raised only by a change that breaks programs already linked.
 set(abi_version 0)
 
-set(components kt_base kt_partitioner kt_interceptors kt_cluster kt_producer)
+set(components kt_base kt_protocol kt_partitioner kt_interceptors kt_cluster kt_producer)
 list(TRANSFORM components REPLACE ".+" "$<TARGET_OBJECTS:\\0_objects>" OUTPUT_VARIABLE objects)
 
 # What a user of the static library links besides. Flags rather than packages, so that a user of
 # the shared one needs none of their development files.
 set(static_dependencies
-  ${rdkafka_LDFLAGS} ${jansson_LDFLAGS} -lzookeeper_mt -lssl -lcrypto -ldl -pthread)
+  ${rdkafka_LDFLAGS} ${jansson_LDFLAGS} ${codecs_LDFLAGS} -lzookeeper_mt -lssl -lcrypto -ldl -pthread)
 
 # Only the headers: a plugin takes the functions from the program that loads it.
 add_library(kt_plugin INTERFACE)
