@@ -86,6 +86,13 @@ void kt_buffer_free(kt_buffer *buffer)
     *buffer = (kt_buffer){0};
 }
 
+void kt_buffer_wipe(kt_buffer *buffer)
+{
+    if (buffer->data)
+        explicit_bzero(buffer->data, buffer->capacity);
+    kt_buffer_free(buffer);
+}
+
 bool kt_array_reserve(void *array, size_t *capacity, size_t needed, size_t item_size)
 {
     if (needed <= *capacity)

@@ -28,6 +28,9 @@ const char *kt_buffer_text(kt_buffer *buffer);
 void kt_buffer_clear(kt_buffer *buffer);
 void kt_buffer_free(kt_buffer *buffer);
 
+/* kt_buffer_free for one that may have held a secret. */
+void kt_buffer_wipe(kt_buffer *buffer);
+
 /*
  * Makes the array whose pointer is at `array` hold at least `needed` items; new ones are zeroed.
  * False, with nothing changed, when out of memory.

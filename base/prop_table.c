@@ -185,6 +185,8 @@ void kt_props_free(const kt_prop *table, void *conf)
     for (const kt_prop *prop = table; prop->name; prop++) {
         if (prop->type == KT_PROP_STRING) {
             char **string = kt_prop_member(prop, conf);
+            if (*string) /* it may be a password */
+                explicit_bzero(*string, strlen(*string));
             free(*string);
             *string = NULL;
         } else if (prop->type == KT_PROP_FAMILY) {

@@ -195,10 +195,10 @@ kt_status kt_properties_parse(const void *data, size_t len, const char *source,
     parser p = {.source = source, .logger = logger, .rest = {text.data, text.len}};
     while (rc == KT_OK && p.rest.len)
         rc = parse_line(&p, found, context, err);
-    kt_buffer_free(&p.joined);
+    kt_buffer_wipe(&p.joined);
     kt_buffer_free(&p.name);
-    kt_buffer_free(&p.value);
-    kt_buffer_free(&text);
+    kt_buffer_wipe(&p.value);
+    kt_buffer_wipe(&text);
     return rc;
 }
 
@@ -209,6 +209,6 @@ kt_status kt_properties_load(const char *path, const kt_logger *logger, kt_prope
     kt_status rc = kt_file_read(path, KT_PROPERTIES_MAX_BYTES, &raw, err);
     if (rc == KT_OK)
         rc = kt_properties_parse(raw.data, raw.len, path, logger, found, context, err);
-    kt_buffer_free(&raw);
+    kt_buffer_wipe(&raw);
     return rc;
 }

@@ -16,6 +16,7 @@ static const struct {
     {KT_ROLE_CONSUMER, kt_resolve_consumer},
     /* Before security, so that a mistyped name is reported rather than its consequence. */
     {KT_ROLE_ANY, kt_resolve_rest},
+    {KT_ROLE_ANY, kt_resolve_socket},
     {KT_ROLE_ANY, kt_resolve_tls},
     {KT_ROLE_ANY, kt_resolve_sasl},
 };
@@ -74,6 +75,7 @@ void kt_settings_free(kt_settings *settings)
     free(settings->producer.partitioner_class);
     free(settings->producer.interceptor_classes);
     free(settings->consumer.group_id);
+    free(settings->security.tls13_suites);
     free(settings->trusted_pem);
     kt_config_free(settings->rdkafka);
     if (settings->chain_fd >= 0)

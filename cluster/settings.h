@@ -29,7 +29,20 @@ typedef struct {
     bool has_client_certificate;
     const char *sasl_mechanism; /* "PLAIN", "SCRAM-SHA-256", ...; NULL without SASL */
     const char *sasl_username;  /* NULL when the mechanism has none */
+    const char *sasl_password;  /* likewise. Wiped when the settings are freed */
+    bool allows_tls12;
+    bool allows_tls13;
+    char *tls13_suites; /* joined by colons; NULL for OpenSSL's own */
 } kt_security_settings;
+
+typedef struct {
+    int64_t send_buffer_bytes;    /* 0 leaves it to the kernel */
+    int64_t receive_buffer_bytes; /* likewise */
+    int64_t setup_timeout_ms;
+    int64_t max_idle_ms; /* 0 for never */
+    int64_t reconnect_backoff_ms;
+    int64_t reconnect_backoff_max_ms; /* at least reconnect_backoff_ms */
+} kt_socket_settings;
 
 typedef enum {
     KT_COMPRESSION_NONE,
@@ -98,11 +111,12 @@ typedef struct kt_settings {
     int64_t default_api_timeout_ms;
     int64_t retry_backoff_ms;
     int64_t metadata_max_age_ms;
+    kt_socket_settings socket;
     kt_security_settings security;
     kt_producer_settings producer; /* for KT_ROLE_PRODUCER */
     kt_consumer_settings consumer; /* for KT_ROLE_CONSUMER */
 
-    /* For kt_settings_to_rdkafka. */
+    /* For kt_settings_to_rdkafka; transport/ takes its keys and trust from here too. */
     kt_config *rdkafka; /* librdkafka's names and values, secrets among them */
     char *trusted_pem;  /* NULL for the system's authorities */
     int chain_fd;       /* -1, or an in-memory file that `rdkafka` names */

@@ -150,7 +150,7 @@ kt_status kt_jaas_parse(const char *text, kt_jaas *out, kt_error *err)
     scanner s = {.start = text, .at = text};
     kt_status rc = parse_entry(&s, out, err);
     kt_buffer_free(&s.name);
-    kt_buffer_free(&s.value);
+    kt_buffer_wipe(&s.value);
     return rc;
 }
 

@@ -35,6 +35,9 @@ typedef kt_status kt_resolve_step(kt_resolver *r, kt_error *err);
 kt_resolve_step kt_resolve_connection, kt_resolve_tuning, kt_resolve_tls, kt_resolve_sasl,
     kt_resolve_producer, kt_resolve_consumer, kt_resolve_rest;
 
+/* Fills settings->socket from what the earlier steps have put, under either name. */
+kt_resolve_step kt_resolve_socket;
+
 extern const kt_prop kt_connection_props[], kt_tls_props[], kt_sasl_props[], kt_producer_props[],
     kt_consumer_props[];
 

@@ -63,8 +63,10 @@ static kt_status put_password_login(kt_resolver *r, const sasl_conf *conf, kt_er
                                 "kt cannot log in with a delegation token; use a user's password");
     put_default(r, "sasl.username", option(conf, "username"));
     put_default(r, "sasl.password", option(conf, "password"));
-    r->settings->security.sasl_username = already_put(r, "sasl.username");
-    if (already_put(r, "sasl.username") && already_put(r, "sasl.password"))
+    kt_security_settings *security = &r->settings->security;
+    security->sasl_username = already_put(r, "sasl.username");
+    security->sasl_password = already_put(r, "sasl.password");
+    if (security->sasl_username && security->sasl_password)
         return KT_OK;
     return kt_resolver_fail(r, err, JAAS,
                             "%s needs username=\"...\" and password=\"...\" here, or sasl.username "

@@ -74,7 +74,7 @@ static kt_status load_store(kt_resolver *r, const char *name, const char *path,
                               KT_SHOW(path), source.wants_key ? "keystore" : "truststore");
     else
         rc = read_store(r, name, path, &source, out, err);
-    kt_buffer_free(&file);
+    kt_buffer_wipe(&file);
     return rc;
 }
 
@@ -139,7 +139,7 @@ static kt_status read_inline_identity(kt_resolver *r, const tls_conf *conf, kt_s
     source.bytes = (kt_span){both.data, both.len};
     kt_status rc = both.failed ? kt_fail_nomem(err)
                                : read_store(r, key, "with its chain, it", &source, out, err);
-    kt_buffer_free(&both);
+    kt_buffer_wipe(&both);
     return rc;
 }
 
@@ -181,7 +181,7 @@ static bool list_has(const char *list, const char *wanted)
 /* Java uses IANA's names, and OpenSSL its own. */
 static kt_status put_java_suites(kt_resolver *r, const char *list, kt_error *err)
 {
-    kt_buffer tls12 = {0};
+    kt_buffer tls12 = {0}, tls13 = {0};
     kt_span rest = kt_span_of(list), item;
     kt_status rc = KT_OK;
     while (rc == KT_OK && kt_list_next(&rest, ',', &item)) {
@@ -190,7 +190,9 @@ static kt_status put_java_suites(kt_resolver *r, const char *list, kt_error *err
         if (strcmp(name, "(NONE)") == 0)
             rc = kt_resolver_fail(r, err, "ssl.cipher.suites", "OpenSSL has no suite %s; remove it",
                                   standard.text);
-        else if (!kt_starts_with(name, "TLS_"))
+        else if (kt_starts_with(name, "TLS_"))
+            kt_buffer_printf(&tls13, "%s%s", tls13.len ? ":" : "", name);
+        else
             kt_buffer_printf(&tls12, "%s%s", tls12.len ? ":" : "", name);
     }
     kt_config_entry entry = kt_resolver_entry(r, "ssl.cipher.suites");
@@ -198,13 +200,30 @@ static kt_status put_java_suites(kt_resolver *r, const char *list, kt_error *err
         kt_entry_warn(&r->settings->logger, &entry,
                       "restricts only TLS 1.2; restrict TLS 1.3 with Ciphersuites in OPENSSL_CONF");
     kt_resolver_put(r, entry.name, tls12.len ? kt_buffer_text(&tls12) : NO_TLS12_SUITES);
-    r->out_of_memory |= tls12.failed;
+    kt_security_settings *security = &r->settings->security;
+    security->allows_tls12 &= tls12.len > 0;
+    security->allows_tls13 &= tls13.len > 0;
+    kt_buffer_text(&tls13);
+    security->tls13_suites = tls13.data;
+    r->out_of_memory |= tls12.failed || tls13.failed;
     kt_buffer_free(&tls12);
     return rc;
 }
 
+/* As in Java, ssl.protocol=TLSv1.2 is a ceiling. */
+static void choose_versions(kt_resolver *r, const tls_conf *conf)
+{
+    kt_security_settings *security = &r->settings->security;
+    const char *ceiling = kt_resolver_entry(r, "ssl.protocol").value;
+    security->allows_tls12 = !conf->protocols || list_has(conf->protocols, "TLSv1.2");
+    security->allows_tls13 = !conf->protocols || list_has(conf->protocols, "TLSv1.3");
+    if (security->allows_tls12 && ceiling && list_has(ceiling, "TLSv1.2"))
+        security->allows_tls13 = false;
+}
+
 static kt_status put_handshake(kt_resolver *r, const tls_conf *conf, kt_error *err)
 {
+    choose_versions(r, conf);
     kt_resolver_put(r, "ssl.endpoint.identification.algorithm",
                     conf->identification == 0 ? "https" : "none");
     kt_status rc = KT_OK;

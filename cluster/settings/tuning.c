@@ -1,4 +1,4 @@
-/* Java's numbers that only librdkafka needs, under its names and within its ranges. */
+/* Java's numbers for sockets and fetches, under librdkafka's names and within its ranges. */
 #include "base/error.h"
 #include "cluster/settings/resolver.h"
 
@@ -77,4 +77,18 @@ kt_status kt_resolve_tuning(kt_resolver *r, kt_error *err)
             rc = translate(r, &numbers[i], err);
     reconcile(r);
     return rc;
+}
+
+kt_status kt_resolve_socket(kt_resolver *r, kt_error *err)
+{
+    (void)err;
+    r->settings->socket = (kt_socket_settings){
+        .send_buffer_bytes = translated(r, "socket.send.buffer.bytes", 0),
+        .receive_buffer_bytes = translated(r, "socket.receive.buffer.bytes", 0),
+        .setup_timeout_ms = translated(r, "socket.connection.setup.timeout.ms", 0),
+        .max_idle_ms = translated(r, "connections.max.idle.ms", 0),
+        .reconnect_backoff_ms = translated(r, "reconnect.backoff.ms", 0),
+        .reconnect_backoff_max_ms = translated(r, "reconnect.backoff.max.ms", 0),
+    };
+    return KT_OK;
 }
