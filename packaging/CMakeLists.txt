@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 # Raised only by a change that breaks programs already linked.
 set(abi_version 0)
 
-set(components kt_base kt_protocol kt_partitioner kt_interceptors kt_cluster kt_producer)
+set(components kt_base kt_protocol kt_partitioner kt_interceptors kt_cluster kt_transport kt_producer)
 list(TRANSFORM components REPLACE ".+" "$<TARGET_OBJECTS:\\0_objects>" OUTPUT_VARIABLE objects)
 
 # What a user of the static library links besides. Flags rather than packages, so that a user of

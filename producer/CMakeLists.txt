@@ -22,4 +22,4 @@ kt_add_component(producer
     rdkafka/session.c
     rdkafka/staging.c
     rdkafka/verdict.c
-  USES kt_cluster kt_interceptors kt_partitioner kt_protocol kt_base)
+  USES kt_transport kt_cluster kt_interceptors kt_partitioner kt_protocol kt_base)

@@ -33,9 +33,13 @@ void kt_connection_close(kt_connection *connection);
 struct pollfd kt_connection_pollfd(const kt_connection *connection);
 int64_t kt_connection_deadline(const kt_connection *connection);
 
-/* Does what can be done now: handshakes, writing and reading. `revents` may be 0. */
+/*
+ * Does what can be done now: handshakes, writing and reading. Once ready, it reads only if
+ * `revents` says so; a made-up POLLIN is harmless. Take every response afterwards.
+ */
 kt_connection_state kt_connection_advance(kt_connection *connection, short revents, int64_t now);
 
+/* Never NULL; its cause and times mean something once the connection has failed. */
 const kt_failure *kt_connection_failure(const kt_connection *connection);
 
 /* Once ready: the highest version within min..max that the broker speaks, or -1. */
@@ -50,7 +54,8 @@ kt_request_header kt_connection_header(kt_connection *connection, int16_t api_ke
 
 /*
  * Starts to write one frame, size included. It copies the array, but borrows the bytes until
- * kt_connection_unsent is 0 or the connection has failed. A failure shows in the next advance.
+ * kt_connection_unsent is 0 or the connection has failed. A failure shows in the next advance,
+ * and leaves kt_connection_unsent as it was.
  */
 void kt_connection_send(kt_connection *connection, const struct iovec *pieces, size_t count,
                         bool expects_answer);
@@ -62,7 +67,7 @@ size_t kt_connection_unsent(const kt_connection *connection);
  */
 bool kt_connection_receive(kt_connection *connection, kt_reader *frame);
 
-/* These two block, for threads that can afford to. A failure closes nothing: see the failure. */
+/* These two block, for threads that can afford to. After any error, close the connection. */
 
 /* `cancel_fd`, if not -1, ends the wait with KT_ECLOSED by being readable. */
 kt_status kt_connection_await(kt_connection *connection, int64_t deadline, int cancel_fd,

@@ -1,0 +1,18 @@
+/* The ssl.* properties as an OpenSSL context: each is honoured, or refused by name. */
+#pragma once
+
+#include "cluster/settings.h"
+
+#include <openssl/ssl.h>
+
+typedef struct {
+    SSL_CTX *ssl;
+    bool checks_host_name;
+} kt_tls_context;
+
+/* Call kt_tls_context_close also on failure. */
+kt_status kt_tls_context_open(kt_tls_context *context, const kt_settings *settings, kt_error *err);
+void kt_tls_context_close(kt_tls_context *context);
+
+/* Why OpenSSL's latest call on this thread failed. Never NULL. It empties the thread's queue. */
+const char *kt_tls_take_reason(void);
