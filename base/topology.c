@@ -72,7 +72,23 @@ const kt_topic_info *kt_topology_topic(const kt_topology *topology, const char *
                    compare_name_to_topic);
 }
 
-static void clear_topic(kt_topic_info *topic)
+static int32_t *copy_ids(const int32_t *ids, size_t count)
+{
+    int32_t *copy = calloc(count + 1, sizeof *copy);
+    if (copy && count)
+        memcpy(copy, ids, count * sizeof *copy);
+    return copy;
+}
+
+bool kt_partition_info_copy(const kt_partition_info *from, kt_partition_info *to)
+{
+    *to = *from;
+    to->replicas = copy_ids(from->replicas, from->replica_count);
+    to->isr = copy_ids(from->isr, from->isr_count);
+    return to->replicas && to->isr;
+}
+
+void kt_topic_info_clear(kt_topic_info *topic)
 {
     for (int32_t i = 0; topic->partitions && i < topic->partition_count; i++) {
         free(topic->partitions[i].replicas);
@@ -81,6 +97,7 @@ static void clear_topic(kt_topic_info *topic)
     free(topic->partitions);
     free(topic->available);
     free(topic->name);
+    *topic = (kt_topic_info){0};
 }
 
 void kt_topology_clear(kt_topology *topology)
@@ -88,7 +105,7 @@ void kt_topology_clear(kt_topology *topology)
     for (size_t i = 0; i < topology->broker_count; i++)
         free(topology->brokers[i].host);
     for (size_t i = 0; i < topology->topic_count; i++)
-        clear_topic(&topology->topics[i]);
+        kt_topic_info_clear(&topology->topics[i]);
     free(topology->brokers);
     free(topology->topics);
     *topology = (kt_topology){0};

@@ -43,7 +43,11 @@ kt_status kt_topology_seal(kt_topology *topology, kt_error *err);
 const kt_broker_info *kt_topology_broker(const kt_topology *topology, int32_t id);
 const kt_topic_info *kt_topology_topic(const kt_topology *topology, const char *name);
 
-/* Frees the contents, half-built or not, and zeroes it. */
+/* False without memory; what `to` holds then is still freed with its topic. */
+bool kt_partition_info_copy(const kt_partition_info *from, kt_partition_info *to);
+
+/* Each frees the contents, half-built or not, and zeroes it. */
+void kt_topic_info_clear(kt_topic_info *topic);
 void kt_topology_clear(kt_topology *topology);
 
 /* KT_EINVAL, saying which of Kafka's rules the name breaks. */

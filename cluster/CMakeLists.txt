@@ -39,6 +39,7 @@ kt_add_component(cluster
     settings/tuning.c
     topic_config.c
     undelivered.c
+    watch.c
     znodes.c
     zookeeper.c
     zookeeper_registry.c

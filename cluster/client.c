@@ -3,15 +3,10 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/error.h"
-#include "cluster/zookeeper_registry.h"
 
 #include <openssl/x509.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    KAFKA_PORT = 9092
-};
 
 /* Runs on librdkafka's threads. */
 static void on_log(const rd_kafka_t *handle, int level, const char *facility, const char *line)
@@ -20,7 +15,7 @@ static void on_log(const rd_kafka_t *handle, int level, const char *facility, co
     kt_client *client = rd_kafka_opaque(handle);
     kt_failure failure;
     if (strcmp(facility, "FAIL") == 0 && kt_failure_parse(line, &failure))
-        kt_health_note_failure(&client->health, &failure, kt_now_ms());
+        kt_health_note_failure(&client->watch.health, &failure, kt_now_ms());
     kt_log(&client->settings->logger, KT_LOG_DEBUG, "librdkafka %s: %s", facility, line);
 }
 
@@ -36,7 +31,7 @@ static int on_certificate(rd_kafka_t *handle, const char *broker, int32_t broker
     kt_client *client = opaque;
     kt_address address;
     if (kt_address_parse(&address, broker, strlen(broker), 0))
-        kt_health_note_certificate(&client->health, &address, *x509_error);
+        kt_health_note_certificate(&client->watch.health, &address, *x509_error);
     snprintf(reason, reason_size, "%s", X509_verify_cert_error_string(*x509_error));
     return 0;
 }
@@ -58,61 +53,12 @@ static bool verifies_certificates(const rd_kafka_conf_t *conf)
     return strcmp(value, "true") == 0;
 }
 
-static kt_status read_bootstrap_list(kt_client *client, const char *list, kt_error *err)
-{
-    static const char separators[] = ", \t";
-    size_t capacity = 0;
-    for (list += strspn(list, separators); *list; list += strspn(list, separators)) {
-        size_t len = strcspn(list, separators);
-        if (!kt_array_reserve(&client->bootstrap, &capacity, client->bootstrap_count + 1,
-                              sizeof *client->bootstrap))
-            return kt_fail_nomem(err);
-        if (!kt_address_parse(&client->bootstrap[client->bootstrap_count++], list, len, KAFKA_PORT))
-            return kt_fail(err, KT_ECONFIG,
-                           "'%.*s' is not a broker's address; write host:port, such as "
-                           "localhost:9092",
-                           (int)len, list);
-        list += len;
-    }
-    if (!client->bootstrap_count)
-        return kt_fail(err, KT_ECONFIG, "no cluster is named; set bootstrap.servers");
-    return KT_OK;
-}
-
-static kt_status discover_brokers(kt_client *client, kt_buffer *servers, kt_error *err)
-{
-    const kt_settings *settings = client->settings;
-    kt_zookeeper *session;
-    kt_status status = kt_zookeeper_open(settings->zookeeper_connect, KT_ZOOKEEPER_TIMEOUT_MS,
-                                         &settings->logger, &session, err);
-    if (status == KT_OK)
-        status = kt_zookeeper_bootstrap(session, settings->security.protocol_name, servers, err);
-    kt_zookeeper_close(session);
-    client->discovered = true;
-    return status;
-}
-
-static kt_status find_brokers(kt_client *client, kt_error *err)
-{
-    const kt_settings *settings = client->settings;
-    if (settings->bootstrap_servers)
-        return read_bootstrap_list(client, settings->bootstrap_servers, err);
-
-    kt_buffer servers = {0};
-    kt_status status =
-        settings->zookeeper_connect ? discover_brokers(client, &servers, err) : KT_OK;
-    if (status == KT_OK)
-        status = read_bootstrap_list(client, kt_buffer_text(&servers), err);
-    kt_buffer_free(&servers);
-    return status;
-}
-
 /* librdkafka gets the addresses in our spelling, so that its log names them the same way. */
 static kt_status set_brokers(const kt_client *client, rd_kafka_conf_t *conf, kt_error *err)
 {
     kt_buffer list = {0};
-    for (size_t i = 0; i < client->bootstrap_count; i++)
-        kt_buffer_printf(&list, "%s%s", i ? "," : "", client->bootstrap[i].text);
+    for (size_t i = 0; i < client->watch.bootstrap_count; i++)
+        kt_buffer_printf(&list, "%s%s", i ? "," : "", client->watch.bootstrap[i].text);
     const char *text = kt_buffer_text(&list);
     kt_status status =
         list.failed ? kt_fail_nomem(err) : set_property(conf, "bootstrap.servers", text, err);
@@ -143,7 +89,7 @@ static kt_status watch_connections(kt_client *client, rd_kafka_conf_t *conf, kt_
 
 static kt_status complete_conf(kt_client *client, rd_kafka_conf_t *conf, kt_error *err)
 {
-    kt_status status = find_brokers(client, err);
+    kt_status status = kt_watch_find_brokers(&client->watch, err);
     if (status == KT_OK)
         status = set_brokers(client, conf, err);
     if (status == KT_OK && client->settings->role == KT_ROLE_ADMIN)
@@ -162,7 +108,7 @@ kt_status kt_client_open(const kt_settings *settings, kt_client_adjust_fn *adjus
     if (!client)
         return kt_fail_nomem(err);
     client->settings = settings;
-    kt_health_init(&client->health);
+    kt_watch_init(&client->watch, settings);
 
     rd_kafka_conf_t *conf = NULL;
     kt_status status = kt_settings_to_rdkafka(settings, &conf, err);
@@ -198,8 +144,7 @@ void kt_client_close(kt_client *client)
         return;
     if (client->handle)
         rd_kafka_destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    kt_health_destroy(&client->health);
-    free(client->bootstrap);
+    kt_watch_destroy(&client->watch);
     free(client);
 }
 

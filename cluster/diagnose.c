@@ -1,10 +1,7 @@
 /* From librdkafka's error codes and the remembered failures to a status and a sentence. */
 #include "cluster/diagnose.h"
 
-#include "base/clock.h"
 #include "cluster/client_private.h"
-
-#include <string.h>
 
 kt_status kt_status_from_rdkafka(rd_kafka_resp_err_t code)
 {
@@ -85,55 +82,13 @@ kt_status kt_status_from_rdkafka(rd_kafka_resp_err_t code)
     }
 }
 
-bool kt_client_is_bootstrap(const kt_client *client, const kt_address *address)
-{
-    for (size_t i = 0; i < client->bootstrap_count; i++) {
-        if (strcmp(client->bootstrap[i].text, address->text) == 0)
-            return true;
-    }
-    return false;
-}
-
-typedef struct {
-    const kt_client *client;
-    int64_t answered_ms;
-} relevance;
-
-/* A dead bootstrap address stops mattering once another has answered; a dead broker does not. */
-static bool is_relevant(const kt_failure *failure, const void *context)
-{
-    const relevance *test = context;
-    return failure->latest_ms > test->answered_ms || failure->broker_id >= 0 ||
-           !kt_client_is_bootstrap(test->client, &failure->address);
-}
-
-bool kt_client_worst_failure(kt_client *client, kt_failure *out)
-{
-    relevance test = {.client = client, .answered_ms = kt_health_answered_ms(&client->health)};
-    return kt_health_worst(&client->health, kt_now_ms(), is_relevant, &test, out);
-}
-
-kt_status kt_client_explain(kt_client *client, const kt_failure *failure, int probe_ms,
-                            kt_error *err)
-{
-    kt_failure_context context = {
-        .security = &client->settings->security,
-        .rdkafka_version = rd_kafka_version(),
-        .advertised = client->discovered || !kt_client_is_bootstrap(client, &failure->address),
-    };
-    bool hung_up = failure->cause == KT_CAUSE_HUNG_UP || failure->cause == KT_CAUSE_TLS_HUNG_UP;
-    if (hung_up && probe_ms > 0)
-        context.peer = kt_probe(&failure->address, probe_ms);
-    return kt_failure_explain(failure, &context, err);
-}
-
 kt_status kt_client_fail(kt_client *client, rd_kafka_resp_err_t code, kt_error *err)
 {
     kt_status status = kt_status_from_rdkafka(code);
     bool is_local = code < RD_KAFKA_RESP_ERR__END;
     kt_failure failure;
     if (is_local && (status == KT_ETIMEOUT || status == KT_EUNREACHABLE || status == KT_EAUTH) &&
-        kt_client_worst_failure(client, &failure))
-        return kt_client_explain(client, &failure, 0, err);
+        kt_watch_worst_failure(&client->watch, &failure))
+        return kt_watch_explain(&client->watch, &failure, 0, err);
     return kt_fail(err, status, "%s", rd_kafka_err2str(code));
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "cluster/client.h"
-
-#define KT_ALL_PARTITIONS (-1)
+#include "cluster/undelivered.h"
 
 kt_status kt_status_from_rdkafka(rd_kafka_resp_err_t code);
 

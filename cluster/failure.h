@@ -37,8 +37,8 @@ typedef struct {
 /* What else the wording depends on. */
 typedef struct {
     const kt_security_settings *security;
-    int rdkafka_version;
-    bool advertised; /* the address came from the cluster, not from the user */
+    int rdkafka_version; /* 0 under the direct engine */
+    bool advertised;     /* the address came from the cluster, not from the user */
     kt_peer peer;
 } kt_failure_context;
 

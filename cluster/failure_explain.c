@@ -110,7 +110,7 @@ static void explain_login(const kt_failure *failure, const kt_failure_context *c
     const char *reason = detail_after(failure, "SASL authentication error: ");
     const char *mechanism = context->security->sasl_mechanism;
     int version = context->rdkafka_version;
-    if (mechanism && strstr(mechanism, "SCRAM") && version < RDKAFKA_WITH_CORRECT_SCRAM)
+    if (mechanism && strstr(mechanism, "SCRAM") && version && version < RDKAFKA_WITH_CORRECT_SCRAM)
         kt_fail(err, KT_EAUTH,
                 "the SASL login failed (%s); check the user name and password. Even with the right "
                 "ones, librdkafka %d.%d.%d cannot do SCRAM with Kafka 4.x: upgrade it to 2.6.1 or "

@@ -56,7 +56,8 @@ static void record(kt_health_slot *slot, const kt_failure *failure, int64_t now_
     int64_t since_ms = continues ? slot->failure.since_ms : now_ms;
     if (!continues || !adds_nothing(failure, &slot->failure))
         slot->failure = *failure;
-    slot->failure.x509_error = slot->x509_error;
+    if (!slot->failure.x509_error)
+        slot->failure.x509_error = slot->x509_error;
     slot->failure.since_ms = since_ms;
     slot->failure.latest_ms = now_ms;
 }

@@ -10,9 +10,7 @@
 #include <string.h>
 
 enum {
-    PROBE_MS = 500,
     FIRST_REPLY_WAIT_MS = 250,
-    GRACE_MS = 2000 /* how long other brokers get once one has failed in a way that will last */
 };
 
 typedef struct {
@@ -21,15 +19,6 @@ typedef struct {
     bool patient; /* an address that refuses may yet come up */
     int timeout_ms;
 } query;
-
-static int32_t *copy_ids(const int32_t *ids, int count, size_t *copied)
-{
-    *copied = count > 0 ? (size_t)count : 0;
-    int32_t *copy = calloc(*copied + 1, sizeof *copy);
-    if (copy && *copied)
-        memcpy(copy, ids, *copied * sizeof *copy);
-    return copy;
-}
 
 static kt_status copy_topic(const rd_kafka_metadata_topic_t *from, kt_topic_info *to, kt_error *err)
 {
@@ -48,12 +37,12 @@ static kt_status copy_topic(const rd_kafka_metadata_topic_t *from, kt_topic_info
             to->status = KT_EREPLICAS;
             continue;
         }
-        kt_partition_info *partition = &to->partitions[source->id];
-        partition->leader = source->leader;
-        partition->replicas =
-            copy_ids(source->replicas, source->replica_cnt, &partition->replica_count);
-        partition->isr = copy_ids(source->isrs, source->isr_cnt, &partition->isr_count);
-        if (!partition->replicas || !partition->isr)
+        kt_partition_info borrowed = {.leader = source->leader,
+                                      .replicas = source->replicas,
+                                      .replica_count = (size_t)source->replica_cnt,
+                                      .isr = source->isrs,
+                                      .isr_count = (size_t)source->isr_cnt};
+        if (!kt_partition_info_copy(&borrowed, &to->partitions[source->id]))
             return kt_fail_nomem(err);
     }
     for (int32_t i = 0; i < to->partition_count; i++) {
@@ -93,57 +82,8 @@ static void note_answer(kt_client *client, const rd_kafka_metadata_t *metadata)
     const char *slash = name ? strrchr(name, '/') : NULL;
     kt_address address;
     if (slash && kt_address_parse(&address, name, (size_t)(slash - name), 0))
-        kt_health_note_connected(&client->health, &address);
-    kt_health_note_answer(&client->health, kt_now_ms());
-}
-
-static size_t count_failed_bootstrap(kt_client *client, int64_t start_ms, int64_t now_ms)
-{
-    size_t failed = 0;
-    for (size_t i = 0; i < client->bootstrap_count; i++) {
-        kt_failure failure;
-        failed += kt_health_find(&client->health, &client->bootstrap[i], now_ms, &failure) &&
-                  kt_failure_is_settled(&failure, start_ms, now_ms);
-    }
-    return failed;
-}
-
-static bool is_hopeless(kt_client *client, const query *asked, bool connected, int64_t start_ms)
-{
-    kt_failure worst;
-    if (connected || !kt_client_worst_failure(client, &worst))
-        return false;
-    int64_t now_ms = kt_now_ms();
-    size_t failed = count_failed_bootstrap(client, start_ms, now_ms);
-    bool lasting = now_ms - (worst.since_ms > start_ms ? worst.since_ms : start_ms) >= GRACE_MS;
-    if (kt_failure_is_final(&worst))
-        return failed == client->bootstrap_count || lasting;
-    /* Since 2.10 librdkafka drops a working bootstrap connection for the advertised addresses. */
-    if (!kt_client_is_bootstrap(client, &worst.address))
-        return !failed && lasting;
-    /* Once the cluster has answered, brokers beyond the bootstrap list may still serve. */
-    return !asked->patient && !kt_health_answered_ms(&client->health) &&
-           failed == client->bootstrap_count;
-}
-
-/* A request also times out when it is queued on a connection that is dropped again and again. */
-static bool keeps_failing(kt_client *client)
-{
-    kt_failure worst;
-    return kt_client_worst_failure(client, &worst) && worst.cause == KT_CAUSE_DROPPED;
-}
-
-static kt_status explain_no_broker(kt_client *client, kt_error *err)
-{
-    kt_failure failure;
-    if (!kt_client_worst_failure(client, &failure))
-        failure = (kt_failure){
-            .address = client->bootstrap[0], .broker_id = -1, .cause = KT_CAUSE_SILENT};
-    kt_status status = kt_client_explain(client, &failure, PROBE_MS, err);
-    if (client->bootstrap_count > 1 && status == KT_EUNREACHABLE)
-        kt_wrap(err, status, "none of the %zu bootstrap addresses answers",
-                client->bootstrap_count);
-    return status;
+        kt_health_note_connected(&client->watch.health, &address);
+    kt_health_note_answer(&client->watch.health, kt_now_ms());
 }
 
 /*
@@ -153,10 +93,11 @@ static kt_status explain_no_broker(kt_client *client, kt_error *err)
 static kt_status fetch(kt_client *client, const query *asked, const rd_kafka_metadata_t **metadata,
                        kt_error *err)
 {
-    int64_t start_ms = kt_now_ms();
+    kt_metadata_wait wait = {
+        .start_ms = kt_now_ms(), .timeout_ms = asked->timeout_ms, .patient = asked->patient};
     int64_t deadline = kt_deadline(asked->timeout_ms);
     int wait_ms =
-        kt_health_answered_ms(&client->health) ? FIRST_REPLY_WAIT_MS : KT_WATCH_INTERVAL_MS;
+        kt_health_answered_ms(&client->watch.health) ? FIRST_REPLY_WAIT_MS : KT_WATCH_INTERVAL_MS;
     for (;;) {
         rd_kafka_resp_err_t code =
             rd_kafka_metadata(client->handle, asked->all_topics, asked->topic, metadata,
@@ -168,14 +109,9 @@ static kt_status fetch(kt_client *client, const query *asked, const rd_kafka_met
         if (status != KT_ETIMEOUT && status != KT_EUNREACHABLE && status != KT_EAUTH)
             return kt_wrap(err, kt_client_fail(client, code, err), "cannot fetch metadata");
 
-        bool expired = kt_now_ms() >= deadline;
-        bool connected = status == KT_ETIMEOUT && !keeps_failing(client);
-        if (is_hopeless(client, asked, connected, start_ms) || (expired && !connected))
-            return explain_no_broker(client, err);
-        if (expired)
-            return kt_fail(err, KT_ETIMEOUT,
-                           "the cluster at %s did not answer a metadata request within %d ms",
-                           client->bootstrap[0].text, asked->timeout_ms);
+        kt_status verdict = kt_watch_judge_wait(&client->watch, &wait, status == KT_ETIMEOUT, err);
+        if (verdict != KT_OK)
+            return verdict;
         if (status != KT_ETIMEOUT)
             wait_ms = KT_WATCH_INTERVAL_MS;
         else if (wait_ms < INT_MAX / 8)

@@ -12,10 +12,8 @@
 #include "cluster/client_private.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    PROBE_MS = 300,
     KNOCK_SLACK_MS = 1000 /* so that our deadline comes before librdkafka's */
 };
 
@@ -28,11 +26,7 @@ typedef struct {
 static kt_status aim(target *at, const kt_broker_info *broker, kt_error *err)
 {
     at->id = broker->id;
-    if (kt_address_set(&at->address, broker->host, strlen(broker->host), broker->port))
-        return KT_OK;
-    return kt_fail(err, KT_EUNREACHABLE,
-                   "broker %d advertises no valid address; correct its advertised.listeners",
-                   broker->id);
+    return kt_broker_address(broker, &at->address, err);
 }
 
 static void knock(kt_client *client, target *at, int64_t deadline, rd_kafka_queue_t *replies)
@@ -53,22 +47,9 @@ static void take_reply(kt_client *client, rd_kafka_event_t *reply)
     kt_status status = kt_status_from_rdkafka(rd_kafka_event_error(reply));
     if (status != KT_ETIMEOUT && status != KT_EUNREACHABLE) {
         at->connected = true;
-        kt_health_note_connected(&client->health, &at->address);
+        kt_health_note_connected(&client->watch.health, &at->address);
     }
     rd_kafka_event_destroy(reply);
-}
-
-/* KT_OK while there is still hope for it. */
-static kt_status judge(kt_client *client, const target *at, int64_t start_ms, int64_t deadline,
-                       kt_error *err)
-{
-    int64_t now_ms = kt_now_ms();
-    kt_failure failure = {.address = at->address, .cause = KT_CAUSE_SILENT};
-    bool failing = kt_health_find(&client->health, &at->address, now_ms, &failure);
-    if (now_ms < deadline && !(failing && kt_failure_is_settled(&failure, start_ms, now_ms)))
-        return KT_OK;
-    failure.broker_id = at->id;
-    return kt_client_explain(client, &failure, PROBE_MS, err);
 }
 
 static kt_status reach(kt_client *client, target *targets, size_t count, int64_t deadline,
@@ -89,22 +70,13 @@ static kt_status reach(kt_client *client, target *targets, size_t count, int64_t
         for (size_t i = 0; i < count && status == KT_OK; i++) {
             waiting += !targets[i].connected;
             if (!reply && !targets[i].connected)
-                status = judge(client, &targets[i], start_ms, deadline, err);
+                status = kt_watch_judge_broker(&client->watch, targets[i].id, &targets[i].address,
+                                               start_ms, deadline, err);
         }
     }
     rd_kafka_queue_destroy(replies);
     kt_client_drain(client);
     return status;
-}
-
-static bool leads(const kt_topic_info *topic, int32_t partition, int32_t broker_id)
-{
-    for (int32_t i = 0; i < topic->partition_count; i++) {
-        if ((partition == KT_ALL_PARTITIONS || partition == i) &&
-            topic->partitions[i].leader == broker_id)
-            return true;
-    }
-    return false;
 }
 
 kt_status kt_client_check_leaders(kt_client *client, const kt_topology *topology, const char *topic,
@@ -120,7 +92,7 @@ kt_status kt_client_check_leaders(kt_client *client, const kt_topology *topology
     kt_status status = KT_OK;
     size_t count = 0;
     for (size_t i = 0; i < topology->broker_count && status == KT_OK; i++) {
-        if (leads(info, partition, topology->brokers[i].id))
+        if (kt_broker_leads(info, partition, topology->brokers[i].id))
             status = aim(&targets[count++], &topology->brokers[i], err);
     }
     if (status == KT_OK)
@@ -138,7 +110,7 @@ static kt_status reach_controller(kt_client *client, const kt_topology *topology
     if (!broker && !topology->broker_count)
         return kt_fail(err, KT_EUNREACHABLE,
                        "the cluster at %s lists no live broker; it may still be starting",
-                       client->bootstrap[0].text);
+                       client->watch.bootstrap[0].text);
     target controller = {0};
     kt_status status = aim(&controller, broker ? broker : &topology->brokers[0], err);
     *id = controller.id;

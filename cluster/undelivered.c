@@ -1,11 +1,12 @@
-/* librdkafka reports only a timeout for most records that it cannot deliver; this finds out why. */
-#include "cluster/diagnose.h"
+/* Most records that cannot be delivered end in a mere timeout; this finds out why. */
+#include "cluster/undelivered.h"
 
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "cluster/admin_topics.h"
 #include "cluster/client_private.h"
+#include "cluster/diagnose.h"
 
 #include <limits.h>
 
@@ -27,16 +28,11 @@ static kt_status explain_leaderless(const kt_topic_info *topic, int32_t partitio
     return KT_EREPLICAS;
 }
 
-static kt_status check_isr(kt_client *client, const kt_topic_info *topic, int32_t partition,
-                           int64_t deadline, kt_error *err)
+static kt_status check_isr(const kt_examiner *examiner, const kt_topic_info *topic,
+                           int32_t partition, kt_error *err)
 {
     const kt_partition_info *info = &topic->partitions[partition];
-    kt_topic_config config;
-    if (kt_admin_describe_config_at(client, info->leader, topic->name,
-                                    kt_time_left(deadline, INT_MAX), &config, NULL) != KT_OK)
-        return KT_OK;
-    int32_t minimum = kt_topic_config_min_isr(&config);
-    kt_topic_config_clear(&config);
+    int32_t minimum = examiner->min_isr(examiner->context, topic, info->leader);
     if (info->isr_count >= (size_t)minimum)
         return KT_OK;
 
@@ -67,8 +63,18 @@ static int32_t weakest_partition(const kt_topic_info *topic)
     return weakest;
 }
 
-static kt_status examine(kt_client *client, const kt_topology *topology, const char *name,
-                         int32_t partition, int64_t deadline, kt_error *err)
+bool kt_broker_leads(const kt_topic_info *topic, int32_t partition, int32_t broker_id)
+{
+    for (int32_t i = 0; i < topic->partition_count; i++) {
+        if ((partition == KT_ALL_PARTITIONS || partition == i) &&
+            topic->partitions[i].leader == broker_id)
+            return true;
+    }
+    return false;
+}
+
+kt_status kt_examine_undelivered(const kt_examiner *examiner, const kt_topology *topology,
+                                 const char *name, int32_t partition, kt_error *err)
 {
     const kt_topic_info *topic = kt_topology_topic(topology, name);
     if (!topic || topic->status == KT_ENOTFOUND)
@@ -80,8 +86,8 @@ static kt_status examine(kt_client *client, const kt_topology *topology, const c
     if (topic->status != KT_OK || topic->partition_count == 0)
         return KT_OK;
     if (partition == KT_ALL_PARTITIONS) {
-        kt_status status = kt_client_check_leaders(client, topology, name, KT_ALL_PARTITIONS,
-                                                   kt_time_left(deadline, INT_MAX), err);
+        kt_status status =
+            examiner->check_leaders(examiner->context, topology, topic, KT_ALL_PARTITIONS, err);
         if (status != KT_OK)
             return status;
         partition = weakest_partition(topic);
@@ -93,12 +99,36 @@ static kt_status examine(kt_client *client, const kt_topology *topology, const c
     if (topic->partitions[partition].leader < 0)
         return explain_leaderless(topic, partition, err);
 
-    kt_status status = kt_client_check_leaders(client, topology, name, partition,
-                                               kt_time_left(deadline, INT_MAX), err);
+    kt_status status = examiner->check_leaders(examiner->context, topology, topic, partition, err);
     if (status != KT_OK)
         return kt_wrap(err, status, "the leader of %s-%d is out of reach", name, partition);
-    bool needs_isr = client->settings->producer.acks == -1;
-    return needs_isr ? check_isr(client, topic, partition, deadline, err) : KT_OK;
+    return examiner->needs_isr ? check_isr(examiner, topic, partition, err) : KT_OK;
+}
+
+typedef struct {
+    kt_client *client;
+    int64_t deadline;
+} inquiry;
+
+static kt_status check_leaders(void *context, const kt_topology *topology,
+                               const kt_topic_info *topic, int32_t partition, kt_error *err)
+{
+    const inquiry *asking = context;
+    return kt_client_check_leaders(asking->client, topology, topic->name, partition,
+                                   kt_time_left(asking->deadline, INT_MAX), err);
+}
+
+static int32_t min_isr(void *context, const kt_topic_info *topic, int32_t leader)
+{
+    const inquiry *asking = context;
+    kt_topic_config config;
+    if (kt_admin_describe_config_at(asking->client, leader, topic->name,
+                                    kt_time_left(asking->deadline, INT_MAX), &config,
+                                    NULL) != KT_OK)
+        return 0;
+    int32_t minimum = kt_topic_config_min_isr(&config);
+    kt_topic_config_clear(&config);
+    return minimum;
 }
 
 kt_status kt_client_explain_undelivered(kt_client *client, const char *topic, int32_t partition,
@@ -106,14 +136,18 @@ kt_status kt_client_explain_undelivered(kt_client *client, const char *topic, in
 {
     if (timeout_ms == 0) {
         kt_failure failure;
-        bool known = kt_client_worst_failure(client, &failure);
-        return known ? kt_client_explain(client, &failure, 0, err) : KT_OK;
+        bool known = kt_watch_worst_failure(&client->watch, &failure);
+        return known ? kt_watch_explain(&client->watch, &failure, 0, err) : KT_OK;
     }
-    int64_t deadline = kt_deadline(timeout_ms);
+    inquiry asking = {.client = client, .deadline = kt_deadline(timeout_ms)};
+    kt_examiner examiner = {.check_leaders = check_leaders,
+                            .min_isr = min_isr,
+                            .context = &asking,
+                            .needs_isr = client->settings->producer.acks == -1};
     kt_topology topology;
     kt_status status = kt_client_metadata(client, topic, timeout_ms, &topology, err);
     if (status == KT_OK)
-        status = examine(client, &topology, topic, partition, deadline, err);
+        status = kt_examine_undelivered(&examiner, &topology, topic, partition, err);
     kt_topology_clear(&topology);
     return status;
 }
