@@ -13,6 +13,13 @@ kt_add_component(producer
     direct/batch.c
     direct/batch_fill.c
     direct/batch_split.c
+    direct/directory.c
+    direct/directory_contacts.c
+    direct/directory_errands.c
+    direct/directory_learn.c
+    direct/directory_map.c
+    direct/directory_thread.c
+    direct/directory_wait.c
     direct/lane_table.c
     direct/pool.c
     rdkafka/batch_limit.c
