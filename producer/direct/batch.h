@@ -23,9 +23,16 @@ typedef struct kt_direct_batch {
     int32_t base_sequence;
     int32_t attempts;
     int64_t retry_at;
+    int64_t base_offset; /* these three keep its verdict until earlier batches have theirs */
+    int64_t append_time_ms;
+    struct kt_excuse *excuse;
     int16_t last_error;
     bool sequenced;
+    bool stamped; /* sealed with the sequence that it has now */
+    bool tried;
+    bool in_flight;
     bool maybe_written; /* an attempt went unanswered, or its answer left that open */
+    bool decided;
     bool reported;
 } kt_direct_batch;
 

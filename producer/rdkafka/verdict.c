@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "cluster/diagnose.h"
+#include "producer/failures.h"
 
 #include <inttypes.h>
 
@@ -30,12 +31,8 @@ static bool inquire(kt_session *session, kt_verdict *verdict)
 
 static void explain_timeout(kt_session *session, kt_verdict *verdict)
 {
-    kt_error *err = &verdict->error;
-    if (!inquire(session, verdict))
-        kt_fail(err, KT_ETIMEOUT, "the leader of %s-%" PRId32 " did not answer", verdict->topic,
-                verdict->partition);
-    kt_wrap(err, err->code, "not acknowledged within delivery.timeout.ms (%" PRId64 ")",
-            session->settings->producer.delivery_timeout_ms);
+    kt_word_expiry(&verdict->error, inquire(session, verdict), session->settings, verdict->topic,
+                   verdict->partition);
 }
 
 static void explain_purge(kt_session *session, kt_verdict *verdict)
@@ -45,10 +42,8 @@ static void explain_purge(kt_session *session, kt_verdict *verdict)
     if (rd_kafka_fatal_error(kt_client_handle(session->client), reason, sizeof reason))
         kt_fail(err, KT_EBROKER, "the producer had to start afresh after a fatal error: %s",
                 reason);
-    else if (inquire(session, verdict))
-        kt_wrap(err, KT_ECLOSED, "the producer was closed before the record was acknowledged");
     else
-        kt_fail(err, KT_ECLOSED, "the producer was closed before the record was acknowledged");
+        kt_word_closed(err, inquire(session, verdict));
 }
 
 static void explain_plainly(kt_session *session, kt_verdict *verdict)
@@ -70,18 +65,13 @@ static void judge(kt_session *session, kt_verdict *verdict)
         break;
     case RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE:
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
-        kt_fail(&verdict->error, KT_ETOOLARGE,
-                "the record's batch is larger than topic %s allows; raise the topic's %s",
-                verdict->topic,
-                verdict->code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ? "max.message.bytes"
-                                                                      : "segment.bytes");
+        kt_word_broker_error(&verdict->error, verdict->code, verdict->topic, verdict->partition);
         break;
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
-        kt_fail(&verdict->error, KT_ENOTFOUND,
-                "%s-%" PRId32 " is no longer known to the cluster; was topic %s deleted?",
-                verdict->topic, verdict->partition, verdict->topic);
+        kt_word_broker_error(&verdict->error, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
+                             verdict->topic, verdict->partition);
         break;
     case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
     case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
