@@ -110,6 +110,7 @@ typedef struct kt_settings {
     int64_t request_timeout_ms;
     int64_t default_api_timeout_ms;
     int64_t retry_backoff_ms;
+    int64_t retry_backoff_max_ms;
     int64_t metadata_max_age_ms;
     kt_socket_settings socket;
     kt_security_settings security;

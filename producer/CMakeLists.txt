@@ -1,5 +1,6 @@
 kt_add_component(producer
   SOURCES
+    failures.c
     future.c
     gate.c
     intake.c
@@ -22,6 +23,11 @@ kt_add_component(producer
     direct/directory_wait.c
     direct/lane_table.c
     direct/pool.c
+    direct/excuse.c
+    direct/outbox.c
+    direct/outbox_answer.c
+    direct/outbox_verdict.c
+    direct/remedy.c
     rdkafka/batch_limit.c
     rdkafka/engine.c
     rdkafka/handoff.c

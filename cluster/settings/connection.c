@@ -27,6 +27,7 @@ const kt_prop kt_connection_props[] = {
     KT_INT_ROW("request.timeout.ms", request_timeout_ms, "30000", 1, INT32_MAX),
     KT_INT_ROW("default.api.timeout.ms", default_api_timeout_ms, "60000", 0, INT32_MAX),
     KT_INT_ROW("retry.backoff.ms", retry_backoff_ms, "100", 0, INT32_MAX),
+    KT_INT_ROW("retry.backoff.max.ms", retry_backoff_max_ms, "1000", 0, INT64_MAX),
     KT_INT_ROW("metadata.max.age.ms", metadata_max_age_ms, "300000", 0, INT64_MAX),
     {0},
 };
