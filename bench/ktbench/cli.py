@@ -16,6 +16,7 @@ from ktbench.agent import suite as agents
 from ktbench.bench import PARTITIONS, RECORD_BYTES, Bench
 from ktbench.broker import suite
 from ktbench.broker.nodes import KafkaNode, KtNode
+from ktbench.engine import command as engine
 from ktbench.figures import table_head
 from ktbench.measure import output_of
 from ktbench.race import Result
@@ -42,6 +43,7 @@ _NAMES = [
     *("broker", *(f"broker.{benchmark.__name__}" for benchmark in BROKER)),
     *("agent", *(f"agent.{benchmark.__name__}" for benchmark in AGENT)),
     "perf",
+    *engine.NAMES,
 ]
 # A deleted topic's pages then serve the next run; fresh ones are several times slower.
 # With no delay at all, Kafka would spend CPU on looking for such topics.
@@ -72,11 +74,14 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--records",
         type=_positive,
-        help="records a run (client: 5,000,000; perf: 10,000,000; agent: by race)",
+        help="records a run (client: 5,000,000; perf: 10,000,000; agent: by race; "
+        "engine.console: 3,000,000)",
     )
-    parser.add_argument("--rounds", type=_positive, help="measured runs of each (5; agent: 3)")
+    parser.add_argument("--rounds", type=_positive, help="measured runs (5; agent, engine: 3)")
+    parser.add_argument("--turn-ms", type=_positive, help="engine: how long a run sends (200)")
     parser.add_argument("--build", type=Path, help="use this build instead of making build-bench/")
     parser.add_argument("--cluster", type=Path, help="client, agent: use this kafka-cluster folder")
+    engine.add_options(parser)
     return parser.parse_args()
 
 
@@ -177,6 +182,11 @@ def _run_perf(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iter
             yield agreement.meets_targets
 
 
+def _run_engine(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
+    """The same for the direct engine. It starts its own brokers."""
+    return engine.run(arguments, build, scratch, _STOCK_KAFKA)
+
+
 def main() -> int:
     """Returns the exit status."""
     arguments = _parse_arguments()
@@ -185,7 +195,7 @@ def main() -> int:
         with TemporaryDirectory(prefix="kt-bench-") as scratch:
             verdicts = [
                 met
-                for run in (_run_client, _run_broker, _run_agent, _run_perf)
+                for run in (_run_client, _run_broker, _run_agent, _run_perf, _run_engine)
                 for met in run(arguments, build, Path(scratch))
             ]
     except (DevError, OSError) as error:

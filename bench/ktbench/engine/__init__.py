@@ -1,0 +1,1 @@
+"""The direct engine against other producers and a bare loop."""
