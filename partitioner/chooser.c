@@ -124,6 +124,12 @@ int32_t kt_choose_builtin(const kt_chooser *chooser, kt_topic_cursor *cursor,
     return kt_rule_choose(&chooser->rule, cursor, record, topic);
 }
 
+size_t kt_choose_builtin_run(const kt_chooser *chooser, kt_topic_cursor *cursor, kt_record_run run,
+                             const kt_topic_info *topic)
+{
+    return kt_rule_choose_run(&chooser->rule, cursor, run, topic);
+}
+
 kt_status kt_choose_custom(const kt_chooser *chooser, const kt_record *record,
                            const kt_cluster *cluster, int32_t *partition, kt_error *err)
 {

@@ -5,6 +5,7 @@
 
 #include <kt/partitioner.h>
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 struct kt_cluster {
@@ -12,13 +13,19 @@ struct kt_cluster {
     const kt_topic_info *topic;
 };
 
-/* Where a built-in rule stands in one topic. Starts zeroed; its owner serialises the calls. */
+/* Where a built-in rule stands in one topic. Starts zeroed; any number of threads may share it. */
 typedef struct {
-    bool started;
-    uint32_t turn;
-    int32_t stuck_to;
-    int64_t bytes_left; /* until the sticky rule moves on */
+    _Atomic uint32_t start; /* added to each turn */
+    _Atomic uint32_t turn;
+    _Atomic uint64_t stint; /* the sticky rule's turn, above the bytes given out in that turn */
 } kt_topic_cursor;
+
+/* Records that lie `stride` bytes apart. */
+typedef struct {
+    kt_record *first;
+    size_t stride;
+    size_t count;
+} kt_record_run;
 
 /* Immutable once open, so any number of threads may share it. */
 typedef struct kt_chooser kt_chooser;
@@ -30,12 +37,19 @@ typedef struct kt_chooser kt_chooser;
 kt_status kt_chooser_open(const kt_config *config, const char *class_name, bool ignore_keys,
                           int64_t batch_size, kt_chooser **out, kt_error *err);
 
-/* Says which of the next two functions applies. */
+/* Says whether the built-in functions below apply, or the custom one. */
 bool kt_chooser_is_builtin(const kt_chooser *chooser);
 
 /* The topic has at least one partition. Never blocks. */
 int32_t kt_choose_builtin(const kt_chooser *chooser, kt_topic_cursor *cursor,
                           const kt_record *record, const kt_topic_info *topic);
+
+/*
+ * The same for each record that names no partition, with one step of the cursor. Returns how many
+ * it did: it stops before one that names a partition which the topic lacks.
+ */
+size_t kt_choose_builtin_run(const kt_chooser *chooser, kt_topic_cursor *cursor, kt_record_run run,
+                             const kt_topic_info *topic);
 
 /* Runs the user's code, so hold no lock. Every failure is KT_EPLUGIN, and leaves -1. */
 kt_status kt_choose_custom(const kt_chooser *chooser, const kt_record *record,

@@ -3,48 +3,141 @@
 /* About what a record's lengths and deltas add in a batch. It also makes empty records count. */
 #define RECORD_OVERHEAD 8
 
-static int32_t next_in_turn(kt_topic_cursor *cursor, const kt_topic_info *topic)
+/* Turns count modulo 2^31, as Java's do, which leaves this bit to mark a start as worked out. */
+#define START_KNOWN 0x80000000u
+
+static uint32_t start_of(const kt_rule *rule, kt_topic_cursor *cursor, const kt_topic_info *topic)
 {
-    uint32_t turn = cursor->turn++ & INT32_MAX;
+    if (!rule->random_start)
+        return 0;
+    uint32_t start = atomic_load_explicit(&cursor->start, memory_order_relaxed);
+    if (!start) { /* threads that race here agree */
+        start = (rule->seed + (uint32_t)kt_murmur2(topic->name, strlen(topic->name))) | START_KNOWN;
+        atomic_store_explicit(&cursor->start, start, memory_order_relaxed);
+    }
+    return start;
+}
+
+static int32_t partition_at(uint32_t turn, const kt_topic_info *topic)
+{
+    turn &= INT32_MAX;
     if (topic->available_count == 0)
         return (int32_t)turn % topic->partition_count;
     return topic->available[turn % (uint32_t)topic->available_count];
 }
 
-static int64_t batched_size(const kt_record *record)
+static uint32_t take_turns(kt_topic_cursor *cursor, size_t count)
 {
-    size_t size = RECORD_OVERHEAD + record->key.len + record->value.len;
-    for (size_t i = 0; i < record->header_count; i++)
-        size += strlen(record->headers[i].name) + record->headers[i].value.len;
-    return (int64_t)size;
+    return atomic_fetch_add_explicit(&cursor->turn, (uint32_t)count, memory_order_relaxed);
 }
 
-/* The count can shrink: a topic may be deleted and created again. */
-static bool can_stay(const kt_topic_cursor *cursor, const kt_topic_info *topic)
+static uint64_t batched_size(const kt_record *record)
 {
-    if (cursor->bytes_left <= 0 || cursor->stuck_to >= topic->partition_count)
-        return false;
-    return topic->partitions[cursor->stuck_to].leader >= 0 || topic->available_count == 0;
+    uint64_t size = RECORD_OVERHEAD + record->key.len + record->value.len;
+    for (size_t i = 0; i < record->header_count; i++)
+        size += strlen(record->headers[i].name) + record->headers[i].value.len;
+    return size;
+}
+
+static uint32_t turn_of(uint64_t stint)
+{
+    return (uint32_t)(stint >> 32);
+}
+
+/* The sticky rule's stint once it has had that record; batch.size is below 2^31. */
+static uint64_t stint_after(const kt_rule *rule, uint64_t stint, const kt_record *record)
+{
+    uint64_t size = batched_size(record);
+    if ((stint & UINT32_MAX) + size < (uint64_t)rule->run_bytes)
+        return stint + size;
+    return (uint64_t)(turn_of(stint) + 1) << 32;
+}
+
+static bool move_stint(kt_topic_cursor *cursor, uint64_t *from, uint64_t to)
+{
+    return atomic_compare_exchange_weak_explicit(&cursor->stint, from, to, memory_order_relaxed,
+                                                 memory_order_relaxed);
+}
+
+static bool is_hashed(const kt_rule *rule, const kt_record *record)
+{
+    return rule->hash_keys && record->key.data;
 }
 
 int32_t kt_rule_choose(const kt_rule *rule, kt_topic_cursor *cursor, const kt_record *record,
                        const kt_topic_info *topic)
 {
-    if (rule->hash_keys && record->key.data)
+    if (is_hashed(rule, record))
         return kt_partition_for_key(record->key, topic->partition_count);
-
-    if (!cursor->started) {
-        cursor->started = true;
-        if (rule->random_start)
-            cursor->turn = rule->seed + (uint32_t)kt_murmur2(topic->name, strlen(topic->name));
-    }
+    if (topic->partition_count == 1) /* spares threads the shared cursor */
+        return 0;
+    uint32_t start = start_of(rule, cursor, topic);
     if (!rule->sticky)
-        return next_in_turn(cursor, topic);
+        return partition_at(start + take_turns(cursor, 1), topic);
 
-    if (!can_stay(cursor, topic)) {
-        cursor->stuck_to = next_in_turn(cursor, topic);
-        cursor->bytes_left = rule->run_bytes;
+    uint64_t stint = atomic_load_explicit(&cursor->stint, memory_order_relaxed);
+    while (!move_stint(cursor, &stint, stint_after(rule, stint, record)))
+        continue;
+    return partition_at(start + turn_of(stint), topic);
+}
+
+static kt_record *record_at(kt_record_run run, size_t index)
+{
+    return (kt_record *)(void *)((char *)run.first + index * run.stride);
+}
+
+static bool needs_turn(const kt_rule *rule, const kt_record *record)
+{
+    return !(record->flags & KT_RECORD_PARTITION) && !is_hashed(rule, record);
+}
+
+static void deal_in_turn(const kt_rule *rule, uint32_t turn, kt_record_run run,
+                         const kt_topic_info *topic)
+{
+    for (size_t i = 0; i < run.count; i++) {
+        kt_record *record = record_at(run, i);
+        if (needs_turn(rule, record))
+            record->partition = partition_at(turn++, topic);
     }
-    cursor->bytes_left -= batched_size(record);
-    return cursor->stuck_to;
+}
+
+/* Returns the stint that it ends in. */
+static uint64_t deal_in_stints(const kt_rule *rule, uint32_t start, uint64_t stint,
+                               kt_record_run run, const kt_topic_info *topic)
+{
+    for (size_t i = 0; i < run.count; i++) {
+        kt_record *record = record_at(run, i);
+        if (!needs_turn(rule, record))
+            continue;
+        record->partition = partition_at(start + turn_of(stint), topic);
+        stint = stint_after(rule, stint, record);
+    }
+    return stint;
+}
+
+size_t kt_rule_choose_run(const kt_rule *rule, kt_topic_cursor *cursor, kt_record_run run,
+                          const kt_topic_info *topic)
+{
+    size_t turns = 0;
+    for (size_t i = 0; i < run.count; i++) {
+        kt_record *record = record_at(run, i);
+        if (needs_turn(rule, record))
+            turns++;
+        else if (!(record->flags & KT_RECORD_PARTITION))
+            record->partition = kt_partition_for_key(record->key, topic->partition_count);
+        else if (record->partition >= topic->partition_count)
+            run.count = i;
+    }
+    if (!turns)
+        return run.count;
+
+    uint32_t start = start_of(rule, cursor, topic);
+    if (rule->sticky) {
+        uint64_t stint = atomic_load_explicit(&cursor->stint, memory_order_relaxed);
+        while (!move_stint(cursor, &stint, deal_in_stints(rule, start, stint, run, topic)))
+            continue;
+    } else {
+        deal_in_turn(rule, start + take_turns(cursor, turns), run, topic);
+    }
+    return run.count;
 }

@@ -13,3 +13,5 @@ typedef struct {
 
 int32_t kt_rule_choose(const kt_rule *rule, kt_topic_cursor *cursor, const kt_record *record,
                        const kt_topic_info *topic);
+size_t kt_rule_choose_run(const kt_rule *rule, kt_topic_cursor *cursor, kt_record_run run,
+                          const kt_topic_info *topic);

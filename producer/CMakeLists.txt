@@ -1,12 +1,14 @@
 kt_add_component(producer
   SOURCES
     failures.c
+    express.c
     future.c
     gate.c
     intake.c
     ledger.c
     producer.c
     report.c
+    seats.c
     send.c
     topics.c
     topics_refresh.c

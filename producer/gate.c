@@ -1,11 +1,10 @@
 #include "producer/gate.h"
 
-/* Counted by a fork handler, because getpid would cost every send a system call. */
-static atomic_uint forks;
+atomic_uint kt_forks;
 
 static void count_fork(void)
 {
-    atomic_fetch_add(&forks, 1);
+    atomic_fetch_add(&kt_forks, 1);
 }
 
 static void watch_forks(void)
@@ -19,7 +18,7 @@ void kt_gate_init(kt_gate *gate)
     pthread_once(&once, watch_forks);
     atomic_init(&gate->inside, 0);
     atomic_init(&gate->shut, false);
-    gate->forks = atomic_load(&forks);
+    gate->forks = atomic_load(&kt_forks);
     pthread_mutex_init(&gate->lock, NULL);
     pthread_cond_init(&gate->emptied, NULL);
 }
@@ -32,9 +31,20 @@ void kt_gate_destroy(kt_gate *gate)
 
 kt_status kt_gate_check_process(const kt_gate *gate, kt_error *err)
 {
-    if (gate->forks == atomic_load_explicit(&forks, memory_order_relaxed))
+    if (gate->forks == atomic_load_explicit(&kt_forks, memory_order_relaxed))
         return KT_OK;
     return kt_fail(err, KT_ESTATE, "a producer does not survive fork; open a new one in the child");
+}
+
+static kt_status fail_closed(kt_error *err)
+{
+    return kt_fail(err, KT_ECLOSED, "the producer is closed");
+}
+
+kt_status kt_gate_check(const kt_gate *gate, kt_error *err)
+{
+    kt_status rc = kt_gate_check_process(gate, err);
+    return rc == KT_OK && atomic_load(&gate->shut) ? fail_closed(err) : rc;
 }
 
 kt_status kt_gate_enter(kt_gate *gate, kt_error *err)
@@ -47,7 +57,7 @@ kt_status kt_gate_enter(kt_gate *gate, kt_error *err)
     if (!atomic_load(&gate->shut))
         return KT_OK;
     kt_gate_leave(gate);
-    return kt_fail(err, KT_ECLOSED, "the producer is closed");
+    return fail_closed(err);
 }
 
 void kt_gate_leave(kt_gate *gate)

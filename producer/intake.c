@@ -6,11 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Java's upper bound on what a batch of one record adds: the batch header and the record's own. */
-enum {
-    BATCH_OF_ONE_OVERHEAD = 61 + 21
-};
-
 static kt_status check_bytes(kt_bytes bytes, const char *what, kt_error *err)
 {
     if (!bytes.data && bytes.len)
@@ -100,46 +95,37 @@ kt_status kt_intake_read(const void *theirs, size_t their_size, kt_record *recor
     return rc;
 }
 
-/* The bytes, and the zigzag varint that gives their length. */
-static uint64_t encoded_size(uint64_t len)
+kt_scale kt_intake_scale(const kt_settings *settings, const kt_engine_type *engine)
 {
-    uint64_t size = len + 1;
-    for (uint64_t rest = len >> 6; rest; rest >>= 7)
-        size++;
-    return size;
+    int64_t request = settings->producer.max_request_size;
+    int64_t memory = settings->producer.buffer_memory;
+    return (kt_scale){
+        .limit = request <= memory ? request : memory,
+        .limit_name = request <= memory ? "max.request.size" : "buffer.memory",
+        .record_overhead = engine->record_overhead,
+        .header_overhead = engine->header_overhead,
+    };
 }
 
-static int32_t length_or_null(kt_bytes bytes)
-{
-    return bytes.data ? (int32_t)bytes.len : -1;
-}
-
-kt_status kt_intake_weigh(const kt_settings *settings, const kt_engine_type *engine,
-                          kt_parcel *parcel, kt_error *err)
+kt_status kt_intake_weigh(const kt_scale *scale, kt_parcel *parcel, kt_error *err)
 {
     const kt_record *record = &parcel->record;
-    uint64_t body = encoded_size(record->key.len) + encoded_size(record->value.len) +
-                    encoded_size(record->header_count) - record->header_count;
+    uint64_t body = kt_intake_field_size(record->key.len) +
+                    kt_intake_field_size(record->value.len) +
+                    kt_intake_field_size(record->header_count) - record->header_count;
     for (size_t i = 0; i < record->header_count; i++) {
         const kt_header *header = &record->headers[i];
-        body += encoded_size(strlen(header->name)) + encoded_size(header->value.len);
+        body +=
+            kt_intake_field_size(strlen(header->name)) + kt_intake_field_size(header->value.len);
     }
-
-    bool request_is_lower = settings->producer.max_request_size <= settings->producer.buffer_memory;
-    int64_t limit =
-        request_is_lower ? settings->producer.max_request_size : settings->producer.buffer_memory;
-    if (body + BATCH_OF_ONE_OVERHEAD > (uint64_t)limit)
+    if (body + KT_BATCH_OF_ONE_OVERHEAD > (uint64_t)scale->limit)
         return kt_fail(err, KT_ETOOLARGE,
                        "the record is %" PRIu64 " bytes when serialized, more than %s (%" PRId64
                        ")",
-                       body + BATCH_OF_ONE_OVERHEAD,
-                       request_is_lower ? "max.request.size" : "buffer.memory", limit);
+                       body + KT_BATCH_OF_ONE_OVERHEAD, scale->limit_name, scale->limit);
 
-    uint64_t charge =
-        body + engine->record_overhead + (uint64_t)record->header_count * engine->header_overhead;
-    parcel->ticket.charge = charge < UINT32_MAX ? (uint32_t)charge : UINT32_MAX;
-    parcel->ticket.key_len = length_or_null(record->key);
-    parcel->ticket.value_len = length_or_null(record->value);
-    parcel->ticket.tag = record->tag;
+    uint64_t overhead =
+        scale->record_overhead + (uint64_t)record->header_count * scale->header_overhead;
+    kt_intake_fill_ticket(&parcel->ticket, record, body + overhead);
     return KT_OK;
 }

@@ -2,13 +2,20 @@
 
 #include "base/thread.h"
 
+enum {
+    MOST_CREDIT = 256 * 1024,
+    SHARE_OF_ROOM = 4, /* a seat gets at most 1 part in this many, or threads would keep recalling */
+};
+
+_Static_assert(KT_SEAT_COUNT <= 32, "kt_ledger.lent has a bit for each seat");
+
 struct kt_ledger_waiter {
     kt_ledger_waiter *next;
 };
 
-void kt_ledger_init(kt_ledger *ledger, uint64_t capacity)
+void kt_ledger_init(kt_ledger *ledger, uint64_t capacity, kt_seats *seats)
 {
-    *ledger = (kt_ledger){.capacity = capacity};
+    *ledger = (kt_ledger){.capacity = capacity, .seats = seats};
     pthread_mutex_init(&ledger->lock, NULL);
     kt_cond_init(&ledger->changed);
 }
@@ -17,6 +24,35 @@ void kt_ledger_destroy(kt_ledger *ledger)
 {
     pthread_cond_destroy(&ledger->changed);
     pthread_mutex_destroy(&ledger->lock);
+}
+
+static void lend_credit(kt_ledger *ledger)
+{
+    uint64_t held = ledger->held[0] + ledger->held[1];
+    if (ledger->queue || held >= ledger->capacity)
+        return;
+    kt_seat *seat = kt_seats_take(ledger->seats);
+    if (!seat)
+        return;
+    uint64_t share = (ledger->capacity - held) / SHARE_OF_ROOM;
+    uint64_t loan = share < MOST_CREDIT - seat->credit ? share : MOST_CREDIT - seat->credit;
+    seat->generation = ledger->generation & 1;
+    seat->credit += loan;
+    ledger->held[seat->generation] += loan;
+    ledger->lent |= 1u << (seat - ledger->seats->all);
+    kt_seat_leave(seat);
+}
+
+/* It need wake nobody: there is no credit while a sender waits, nor in a generation being flushed. */
+static void recall_credit(kt_ledger *ledger)
+{
+    for (; ledger->lent; ledger->lent &= ledger->lent - 1) {
+        kt_seat *seat = &ledger->seats->all[__builtin_ctz(ledger->lent)];
+        kt_seat_claim(seat);
+        ledger->held[seat->generation] -= seat->credit;
+        seat->credit = 0;
+        kt_seat_leave(seat);
+    }
 }
 
 /* An empty ledger takes any record, since overhead must not bar one that passed the size check. */
@@ -48,10 +84,12 @@ static bool wait_for_turn(kt_ledger *ledger, const kt_parcel *parcel, int64_t de
     return ready;
 }
 
-kt_status kt_ledger_admit(kt_ledger *ledger, kt_parcel *parcels, size_t count,
+kt_status kt_ledger_admit(kt_ledger *ledger, kt_parcel *parcels, size_t count, bool lend,
                           kt_patience *patience, size_t *admitted)
 {
     pthread_mutex_lock(&ledger->lock);
+    if (!fits(ledger, parcels))
+        recall_credit(ledger);
     bool ready = (!ledger->queue && fits(ledger, parcels)) ||
                  wait_for_turn(ledger, parcels, kt_patience_deadline(patience));
     kt_status rc = ready ? KT_OK : KT_EFULL;
@@ -63,6 +101,8 @@ kt_status kt_ledger_admit(kt_ledger *ledger, kt_parcel *parcels, size_t count,
         parcels[booked].ticket.generation = generation;
         ledger->held[generation] += parcels[booked].ticket.charge;
     }
+    if (lend && booked == count)
+        lend_credit(ledger);
     pthread_mutex_unlock(&ledger->lock);
     *admitted = booked;
     return rc;
@@ -91,8 +131,10 @@ uint64_t kt_ledger_mark(kt_ledger *ledger)
 /* Starts the generation after `mark` as soon as its slot is free. */
 static bool drained(kt_ledger *ledger, uint64_t mark)
 {
-    if (ledger->generation == mark && ledger->held[(mark + 1) & 1] == 0)
+    if (ledger->generation == mark && ledger->held[(mark + 1) & 1] == 0) {
+        recall_credit(ledger);
         ledger->generation++;
+    }
     if (ledger->generation == mark + 1)
         return ledger->held[mark & 1] == 0;
     return ledger->generation > mark + 1;
@@ -112,6 +154,7 @@ void kt_ledger_close(kt_ledger *ledger)
 {
     pthread_mutex_lock(&ledger->lock);
     ledger->closed = true;
+    recall_credit(ledger);
     pthread_cond_broadcast(&ledger->changed);
     pthread_mutex_unlock(&ledger->lock);
 }

@@ -22,8 +22,12 @@ static kt_status open_parts(kt_producer *producer, kt_error *err)
     if (rc == KT_OK)
         rc = kt_chain_open(producer->config, settings->producer.interceptor_classes,
                            &producer->chain, err);
-    if (rc == KT_OK)
+    if (rc == KT_OK) {
+        producer->custom_partitioner = !kt_chooser_is_builtin(producer->chooser);
+        producer->plain = !producer->custom_partitioner && !producer->chain;
+        producer->scale = kt_intake_scale(settings, producer->engine_type);
         rc = kt_settings_check_unread(settings, producer->config, err);
+    }
     if (rc == KT_OK)
         rc = producer->engine_type->open(settings, kt_producer_host(producer), &producer->engine,
                                          err);
@@ -43,10 +47,12 @@ kt_status kt_producer_open(const kt_config *config, kt_producer **out, kt_error 
     if (!producer)
         return kt_fail_nomem(err);
     producer->config = kt_config_copy(config);
-    kt_status rc = producer->config ? kt_settings_resolve(producer->config, KT_ROLE_PRODUCER,
+    producer->seats = kt_seats_new();
+    kt_status rc = producer->config && producer->seats ? kt_settings_resolve(producer->config, KT_ROLE_PRODUCER,
                                                           &producer->settings, err)
                                     : kt_fail_nomem(err);
     if (rc != KT_OK) {
+        free(producer->seats);
         kt_config_free(producer->config);
         free(producer);
         return rc;
@@ -54,8 +60,8 @@ kt_status kt_producer_open(const kt_config *config, kt_producer **out, kt_error 
 
     producer->engine_type = &kt_engine_rdkafka;
     kt_gate_init(&producer->gate);
-    kt_topics_init(&producer->topics, producer->settings);
-    kt_ledger_init(&producer->ledger, (uint64_t)producer->settings->producer.buffer_memory);
+    kt_topics_init(&producer->topics, producer->settings, producer->seats);
+    kt_ledger_init(&producer->ledger, (uint64_t)producer->settings->producer.buffer_memory, producer->seats);
     pthread_rwlock_init(&producer->teardown_lock, NULL);
     if ((rc = open_parts(producer, err)) == KT_OK)
         *out = producer;
@@ -217,6 +223,7 @@ void kt_producer_free(kt_producer *producer)
     kt_ledger_destroy(&producer->ledger);
     kt_topics_destroy(&producer->topics);
     kt_gate_destroy(&producer->gate);
+    free(producer->seats);
     kt_settings_free(producer->settings);
     kt_config_free(producer->config);
     free(producer);

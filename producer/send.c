@@ -1,13 +1,12 @@
 /*
  * The way out, on the caller's thread: interceptors, size check, partition, admission, engine.
  *
- * Plain records go through in runs of one topic, which shares each lock among many. Application
+ * Plain records go through in runs of one topic, which shares the fixed costs among many. Application
  * code (an interceptor, a custom partitioner) sees records one by one instead, because it must not
  * see those after a refused record: the caller will send them again.
  */
 #include "base/error.h"
 #include "interceptors/draft.h"
-#include "producer/intake.h"
 #include "producer/state.h"
 
 #include <inttypes.h>
@@ -43,8 +42,7 @@ static kt_status issue_ticket(const sending *send, kt_parcel *parcel)
 {
     parcel->ticket.on_report = send->on_report;
     parcel->ticket.context = send->context;
-    return kt_intake_weigh(send->producer->settings, send->producer->engine_type, parcel,
-                           send->err);
+    return kt_intake_weigh(&send->producer->scale, parcel, send->err);
 }
 
 static kt_status explain_no_room(const sending *send, kt_status rc)
@@ -77,8 +75,8 @@ static kt_status submit(sending *send, const kt_route *route, const kt_parcel *p
     return kt_fail_nomem(send->err);
 }
 
-/* Takes parcels of one topic to the engine: at least the first, unless it fails. */
-static kt_status dispatch(sending *send, kt_parcel *parcels, size_t count, bool borrow)
+/* The long way, inside the gate: it may wait for metadata and for room. */
+static kt_status place_and_admit(sending *send, kt_parcel *parcels, size_t count, bool borrow)
 {
     kt_producer *producer = send->producer;
     kt_patience patience = {.timeout_ms = producer->settings->producer.max_block_ms};
@@ -91,7 +89,7 @@ static kt_status dispatch(sending *send, kt_parcel *parcels, size_t count, bool 
     for (size_t done = 0, admitted = 0; rc == KT_OK && done < placed; done += admitted) {
         send->refused_partition = parcels[done].record.partition;
         rc =
-            kt_ledger_admit(&producer->ledger, parcels + done, placed - done, &patience, &admitted);
+            kt_ledger_admit(&producer->ledger, parcels + done, placed - done, !producer->custom_partitioner, &patience, &admitted);
         if (rc != KT_OK)
             return explain_no_room(send, rc);
         rc = submit(send, route, parcels + done, admitted, borrow);
@@ -100,26 +98,54 @@ static kt_status dispatch(sending *send, kt_parcel *parcels, size_t count, bool 
     return rc;
 }
 
+/* Takes parcels of one topic to the engine: all of them, or at least the first, unless it fails. */
+static kt_status dispatch(sending *send, kt_parcel *parcels, size_t count, bool borrow)
+{
+    kt_producer *producer = send->producer;
+    size_t taken = producer->custom_partitioner ? 0 : kt_send_express(producer, parcels, count, borrow);
+    send->accepted += taken;
+    if (taken == count)
+        return KT_OK;
+    kt_status rc = kt_gate_enter(&producer->gate, send->err);
+    if (rc != KT_OK)
+        return rc;
+    rc = place_and_admit(send, parcels + taken, count - taken, borrow);
+    kt_gate_leave(&producer->gate);
+    return rc;
+}
+
 static bool same_topic(const kt_parcel *a, const kt_parcel *b)
 {
     return a->record.topic == b->record.topic || strcmp(a->record.topic, b->record.topic) == 0;
 }
 
+/* False if the record is refused, or its headers need converting. */
+static bool wrap_follower(const sending *send, size_t index, kt_parcel *parcel)
+{
+    if (kt_intake_simple(&send->producer->scale, send->records + index * send->record_size,
+                         send->record_size, parcel)) {
+        parcel->ticket.on_report = send->on_report;
+        parcel->ticket.context = send->context;
+        return true;
+    }
+    kt_header *converted;
+    if (read_record(send, index, &parcel->record, &converted) != KT_OK)
+        return false;
+    if (!converted)
+        return issue_ticket(send, parcel) == KT_OK;
+    free(converted);
+    return false;
+}
+
 /* A record that cannot join the run ends it, and has its turn at the head of the next. */
 static size_t extend_run(const sending *send, kt_parcel *run)
 {
+    size_t left = send->count - send->accepted;
+    size_t most = left < RUN_MAX ? left : RUN_MAX;
     size_t count = 1;
-    for (; count < RUN_MAX && send->accepted + count < send->count; count++) {
-        kt_header *converted;
-        if (read_record(send, send->accepted + count, &run[count].record, &converted) != KT_OK)
-            break;
-        if (converted) {
-            free(converted);
-            break;
-        }
-        if (!same_topic(run, &run[count]) || issue_ticket(send, &run[count]) != KT_OK)
-            break;
-    }
+    while (count < most && wrap_follower(send, send->accepted + count, &run[count]) &&
+           same_topic(run, &run[count]))
+        count++;
     return count;
 }
 
@@ -156,8 +182,7 @@ static kt_status send_through_plugins(sending *send, const kt_record *original)
 
 static kt_status send_all(sending *send)
 {
-    const kt_producer *producer = send->producer;
-    bool plain = !producer->chain && kt_chooser_is_builtin(producer->chooser);
+    bool plain = send->producer->plain;
     kt_status rc = KT_OK;
     while (rc == KT_OK && send->accepted < send->count) {
         kt_record record;
@@ -177,6 +202,20 @@ static void ignore_report(void *context, const kt_report *report)
     (void)report;
 }
 
+/* A close frees the plugins, so the whole call stays inside the gate. */
+static kt_status send_all_through_plugins(sending *send)
+{
+    kt_producer *producer = send->producer;
+    kt_status rc = kt_gate_enter(&producer->gate, send->err);
+    if (rc != KT_OK)
+        return rc;
+    if (producer->chain && !send->on_report)
+        send->on_report = ignore_report;
+    rc = send_all(send);
+    kt_gate_leave(&producer->gate);
+    return rc;
+}
+
 kt_status kt_producer_send_batch(kt_producer *producer, const kt_record *records, size_t count,
                                  size_t record_size, uint32_t flags, kt_report_fn *on_report,
                                  void *context, size_t *accepted, kt_error *err)
@@ -187,7 +226,7 @@ kt_status kt_producer_send_batch(kt_producer *producer, const kt_record *records
         return kt_fail(err, KT_EINVAL, "a send needs a producer and a record");
     if (flags & ~KT_SEND_NO_COPY)
         return kt_fail(err, KT_EINVAL, "unknown send flags: 0x%" PRIx32, flags);
-    kt_status rc = kt_gate_enter(&producer->gate, err);
+    kt_status rc = kt_gate_check(&producer->gate, err);
     if (rc != KT_OK)
         return rc;
 
@@ -197,22 +236,14 @@ kt_status kt_producer_send_batch(kt_producer *producer, const kt_record *records
         .records = (const char *)records,
         .count = count,
         .record_size = record_size,
-        .on_report = !on_report && producer->chain ? ignore_report : on_report,
+        .on_report = on_report,
         .context = context,
         .borrow = flags & KT_SEND_NO_COPY,
         .may_wait_for_room = !kt_in_callback(producer),
         .err = &cause,
     };
-    rc = send_all(&send);
-    kt_gate_leave(&producer->gate);
+    rc = producer->plain ? send_all(&send) : send_all_through_plugins(&send);
     if (accepted)
         *accepted = send.accepted;
     return rc == KT_OK ? KT_OK : kt_fail(err, rc, "%s", cause.message);
-}
-
-kt_status kt_producer_send(kt_producer *producer, const kt_record *record, size_t record_size,
-                           kt_report_fn *on_report, void *context, kt_error *err)
-{
-    return kt_producer_send_batch(producer, record, 1, record_size, 0, on_report, context, NULL,
-                                  err);
 }

@@ -1,14 +1,15 @@
 /*
  * The producer's insides, shared by the files of the send path.
  *
- * The topics' lock, the ledger's and the engine's are never held together, nor during a call to
- * the application.
+ * Locks nest in one order: the topics' or the ledger's, never both; a seat; the engine's. None is
+ * held during a call to the application.
  */
 #pragma once
 
 #include "interceptors/chain.h"
 #include "partitioner/chooser.h"
 #include "producer/gate.h"
+#include "producer/intake.h"
 #include "producer/ledger.h"
 #include "producer/topics.h"
 
@@ -19,6 +20,10 @@ struct kt_producer {
     kt_chooser *chooser;
     const kt_engine_type *engine_type;
     kt_engine *engine; /* NULL once closed */
+    kt_scale scale;
+    bool custom_partitioner;
+    bool plain; /* neither that nor interceptors */
+    kt_seats *seats;
 
     kt_gate gate;
     kt_topics topics;
@@ -28,6 +33,12 @@ struct kt_producer {
     pthread_rwlock_t teardown_lock; /* closes share it to drain, and take it alone to tear down */
     atomic_bool gave_up;            /* a close, in any thread, failed a record */
 };
+
+/*
+ * In express.c. Sends parcels of one topic, under a built-in partitioner, for as long as that takes
+ * no shared lock. Returns how many, which may be none.
+ */
+size_t kt_send_express(kt_producer *producer, kt_parcel *parcels, size_t count, bool borrow);
 
 /* In report.c. */
 

@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-void kt_topics_init(kt_topics *topics, const kt_settings *settings)
+void kt_topics_init(kt_topics *topics, const kt_settings *settings, kt_seats *seats)
 {
-    *topics = (kt_topics){.settings = settings};
+    *topics = (kt_topics){.settings = settings, .seats = seats};
     pthread_mutex_init(&topics->lock, NULL);
     kt_cond_init(&topics->wanted);
     kt_cond_init(&topics->fetched);
@@ -28,11 +28,11 @@ void kt_snapshot_release(kt_snapshot *snapshot)
 void kt_topics_destroy(kt_topics *topics)
 {
     for (size_t i = 0; i < topics->count; i++) {
-        kt_snapshot_release(topics->sorted[i]->snapshot);
-        free(topics->sorted[i]->problem);
-        free(topics->sorted[i]);
+        kt_snapshot_release(topics->all[i]->snapshot);
+        free(topics->all[i]->problem);
+        free(topics->all[i]);
     }
-    free(topics->sorted);
+    free(topics->all);
     pthread_cond_destroy(&topics->fetched);
     pthread_cond_destroy(&topics->wanted);
     pthread_mutex_destroy(&topics->lock);
@@ -47,58 +47,59 @@ void kt_topics_close(kt_topics *topics)
     pthread_mutex_unlock(&topics->lock);
 }
 
-static size_t position_of(const kt_topics *topics, const char *name)
+static uint32_t hash_of(const char *name)
 {
-    size_t low = 0;
-    size_t high = topics->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(topics->sorted[middle]->name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)kt_murmur2(name, strlen(name));
 }
 
-static bool insert(kt_topics *topics, size_t position, const char *name)
+kt_topic *kt_topics_find(const kt_topics *topics, const char *name)
 {
-    if (!kt_array_reserve(&topics->sorted, &topics->capacity, topics->count + 1,
-                          sizeof(kt_topic *)))
-        return false;
+    uint32_t hash = hash_of(name);
+    kt_topic *topic =
+        atomic_load_explicit(&topics->buckets[hash % KT_TOPIC_BUCKETS], memory_order_acquire);
+    while (topic && (topic->hash != hash || strcmp(topic->name, name) != 0))
+        topic = topic->next;
+    return topic;
+}
+
+/* NULL without memory. */
+static kt_topic *insert(kt_topics *topics, const char *name)
+{
     size_t name_size = strlen(name) + 1;
-    kt_topic *topic = calloc(1, sizeof *topic + name_size);
-    if (!topic)
-        return false;
+    void *memory;
+    if (!kt_array_reserve(&topics->all, &topics->capacity, topics->count + 1, sizeof(kt_topic *)) ||
+        posix_memalign(&memory, alignof(kt_topic), sizeof(kt_topic) + name_size) != 0)
+        return NULL;
+    kt_topic *topic = memset(memory, 0, sizeof *topic);
     memcpy(topic->name, name, name_size);
     topic->route = (kt_route){.name = topic->name, .index = topics->count};
-    memmove(topics->sorted + position + 1, topics->sorted + position,
-            (topics->count - position) * sizeof(kt_topic *));
-    topics->sorted[position] = topic;
-    topics->count++;
-    return true;
+    topic->hash = hash_of(name);
+    topic->next = topics->buckets[topic->hash % KT_TOPIC_BUCKETS];
+    topics->buckets[topic->hash % KT_TOPIC_BUCKETS] = topic;
+    topics->all[topics->count++] = topic;
+    return topic;
 }
 
-/* Leaves the topic in `latest`. */
-static kt_status look_up(kt_topics *topics, const char *name, kt_error *err)
+static kt_status look_up(kt_topics *topics, const char *name, kt_topic **out, kt_error *err)
 {
-    if (topics->latest && strcmp(topics->latest->name, name) == 0)
+    if ((*out = kt_topics_find(topics, name)))
         return KT_OK;
-    size_t position = position_of(topics, name);
-    if (position == topics->count || strcmp(topics->sorted[position]->name, name) != 0) {
-        kt_status rc = kt_topic_name_check(name, err);
-        if (rc != KT_OK)
-            return rc;
-        if (!insert(topics, position, name))
-            return kt_fail_nomem(err);
-    }
-    topics->latest = topics->sorted[position];
-    return KT_OK;
+    kt_status rc = kt_topic_name_check(name, err);
+    if (rc != KT_OK)
+        return rc;
+    *out = insert(topics, name);
+    return *out ? KT_OK : kt_fail_nomem(err);
+}
+
+/* The topic has a snapshot. */
+static const kt_topic_info *info_of(const kt_topic *topic)
+{
+    return atomic_load(&topic->snapshot)->cluster.topic;
 }
 
 static bool knows(const kt_topic *topic, int32_t partition)
 {
-    return topic->snapshot && partition < topic->snapshot->cluster.topic->partition_count;
+    return topic->snapshot && partition < info_of(topic)->partition_count;
 }
 
 /* Waiting longer will not mend these. */
@@ -118,7 +119,7 @@ static kt_status explain_wait(const kt_topic *topic, int32_t partition, int64_t 
         return kt_fail(err, KT_ENOTFOUND,
                        "topic %s has no partition %" PRId32 ": its last is %" PRId32
                        " (waited %" PRId64 " ms)",
-                       topic->name, partition, topic->snapshot->cluster.topic->partition_count - 1,
+                       topic->name, partition, info_of(topic)->partition_count - 1,
                        timeout_ms);
     if (topic->problem)
         return kt_fail(err, topic->problem->code, "%s (waited %" PRId64 " ms)",
@@ -151,30 +152,16 @@ static kt_status wait_until_known(kt_topics *topics, kt_topic *topic, int32_t pa
 static kt_status acquire(kt_topics *topics, const char *name, int32_t partition,
                          kt_patience *patience, kt_topic **out, kt_error *err)
 {
-    kt_status rc = look_up(topics, name, err);
+    kt_status rc = look_up(topics, name, out, err);
     if (rc != KT_OK)
         return rc;
-    kt_topic *topic = *out = topics->latest;
+    kt_topic *topic = *out;
     if (!topic->used) {
         topic->used = true;
         pthread_cond_signal(&topics->wanted);
     }
     return knows(topic, partition) ? KT_OK
                                    : wait_until_known(topics, topic, partition, patience, err);
-}
-
-static size_t place_builtin(const kt_chooser *chooser, kt_topic *topic, kt_parcel *parcels,
-                            size_t count)
-{
-    const kt_topic_info *info = topic->snapshot->cluster.topic;
-    for (size_t i = 0; i < count; i++) {
-        kt_record *record = &parcels[i].record;
-        if (!(record->flags & KT_RECORD_PARTITION))
-            record->partition = kt_choose_builtin(chooser, &topic->cursor, record, info);
-        else if (record->partition >= info->partition_count)
-            return i;
-    }
-    return count;
 }
 
 kt_status kt_topics_place(kt_topics *topics, const kt_chooser *chooser, kt_parcel *parcels,
@@ -191,7 +178,7 @@ kt_status kt_topics_place(kt_topics *topics, const kt_chooser *chooser, kt_parce
     if (rc == KT_OK) {
         *route = &topic->route;
         if (kt_chooser_is_builtin(chooser)) {
-            *placed = place_builtin(chooser, topic, parcels, count);
+            *placed = kt_topic_place(topic, info_of(topic), chooser, parcels, count);
         } else if (!(first->flags & KT_RECORD_PARTITION)) {
             for_custom = topic->snapshot;
             atomic_fetch_add(&for_custom->references, 1);
@@ -215,7 +202,7 @@ kt_status kt_topics_await(kt_topics *topics, const char *name, kt_patience *pati
     pthread_mutex_lock(&topics->lock);
     kt_status rc = acquire(topics, name, 0, patience, &topic, err);
     if (rc == KT_OK && partition_count)
-        *partition_count = topic->snapshot->cluster.topic->partition_count;
+        *partition_count = info_of(topic)->partition_count;
     pthread_mutex_unlock(&topics->lock);
     return rc;
 }

@@ -27,9 +27,10 @@ static int64_t due_at(const kt_topics *topics, const kt_topic *topic)
 {
     if (topic->waiters || (!topic->snapshot && topic->used))
         return topic->fetched_at + retry_delay(topic);
-    if (!topic->snapshot)
+    const kt_snapshot *snapshot = topic->snapshot;
+    if (!snapshot)
         return KT_NEVER;
-    const kt_topic_info *info = topic->snapshot->cluster.topic;
+    const kt_topic_info *info = snapshot->cluster.topic;
     bool unsettled = topic->problem || topic->fetched_at < topics->suspect_until ||
                      info->available_count < (size_t)info->partition_count;
     int64_t age = topics->settings->producer.metadata_max_age_ms;
@@ -45,10 +46,10 @@ static kt_topic *most_due(const kt_topics *topics, int64_t *when)
     kt_topic *earliest = NULL;
     *when = KT_NEVER;
     for (size_t i = 0; i < topics->count; i++) {
-        int64_t due = due_at(topics, topics->sorted[i]);
+        int64_t due = due_at(topics, topics->all[i]);
         if (due < *when) {
             *when = due;
-            earliest = topics->sorted[i];
+            earliest = topics->all[i];
         }
     }
     return earliest;
@@ -99,17 +100,20 @@ static kt_snapshot *fetch(const kt_topics *topics, const kt_route *route, bool f
     return NULL;
 }
 
-static void replace_snapshot(kt_topic *topic, kt_snapshot *snapshot)
+static void replace_snapshot(kt_topics *topics, kt_topic *topic, kt_snapshot *snapshot)
 {
-    kt_snapshot_release(topic->snapshot);
-    topic->snapshot = snapshot;
+    kt_snapshot *old = atomic_exchange(&topic->snapshot, snapshot);
+    if (!old)
+        return;
+    kt_seats_await_turnover(topics->seats);
+    kt_snapshot_release(old);
 }
 
 /* Through an outage the old snapshot stays, so that records queue instead of blocking senders. */
-static void store(kt_topic *topic, kt_snapshot *snapshot, const kt_error *problem)
+static void store(kt_topics *topics, kt_topic *topic, kt_snapshot *snapshot, const kt_error *problem)
 {
     if (snapshot || problem->code == KT_ENOTFOUND || problem->code == KT_EDENIED)
-        replace_snapshot(topic, snapshot);
+        replace_snapshot(topics, topic, snapshot);
     free(topic->problem);
     topic->problem = snapshot ? NULL : malloc(sizeof *problem);
     if (topic->problem)
@@ -127,7 +131,7 @@ static kt_status refresh(kt_topics *topics, kt_topic *topic, int timeout_ms)
         topic->used_at = kt_now_ms();
     topic->used = false;
     if (kt_now_ms() - topic->used_at > FORGET_IDLE_MS) {
-        replace_snapshot(topic, NULL);
+        replace_snapshot(topics, topic, NULL);
         return KT_OK;
     }
     kt_error problem = {0};
@@ -135,7 +139,7 @@ static kt_status refresh(kt_topics *topics, kt_topic *topic, int timeout_ms)
     pthread_mutex_unlock(&topics->lock);
     kt_snapshot *snapshot = fetch(topics, &topic->route, first_time, timeout_ms, &problem);
     pthread_mutex_lock(&topics->lock);
-    store(topic, snapshot, &problem);
+    store(topics, topic, snapshot, &problem);
     pthread_cond_broadcast(&topics->fetched);
     return snapshot ? KT_OK : problem.code;
 }
