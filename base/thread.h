@@ -4,7 +4,13 @@
 #include <kt/common.h>
 
 #include <pthread.h>
+#include <stdalign.h>
 #include <stdbool.h>
+
+/* How far apart to keep what different threads write: x86-64 fetches its lines in pairs. */
+enum {
+    KT_CACHE_LINE = 128
+};
 
 /* Starts a thread with every signal blocked, so that handlers run on the application's threads. */
 kt_status kt_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *arg,

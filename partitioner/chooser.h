@@ -1,7 +1,9 @@
 /* Which partition gets a record that names none: a built-in rule, or the user's partitioner. */
 #pragma once
 
+#include "base/thread.h"
 #include "base/topology.h"
+#include "partitioner/remainder.h"
 
 #include <kt/partitioner.h>
 
@@ -16,7 +18,11 @@ struct kt_cluster {
 /* Where a built-in rule stands in one topic. Starts zeroed; any number of threads may share it. */
 typedef struct {
     _Atomic uint32_t start; /* added to each turn */
-    _Atomic uint32_t turn;
+    kt_divisor_cache for_keys;
+    kt_divisor_cache for_turns;
+
+    /* Apart, since records change these. */
+    alignas(KT_CACHE_LINE) _Atomic uint32_t turn;
     _Atomic uint64_t stint; /* the sticky rule's turn, above the bytes given out in that turn */
 } kt_topic_cursor;
 

@@ -18,12 +18,34 @@ static uint32_t start_of(const kt_rule *rule, kt_topic_cursor *cursor, const kt_
     return start;
 }
 
-static int32_t partition_at(uint32_t turn, const kt_topic_info *topic)
+/* The partitions that take turns: those with a leader, or else all. */
+typedef struct {
+    const int32_t *partitions; /* NULL for all */
+    kt_divisor count;
+    uint32_t start;
+} rota;
+
+static inline rota rota_of(const kt_rule *rule, kt_topic_cursor *cursor, const kt_topic_info *topic)
 {
-    turn &= INT32_MAX;
-    if (topic->available_count == 0)
-        return (int32_t)turn % topic->partition_count;
-    return topic->available[turn % (uint32_t)topic->available_count];
+    uint32_t led = (uint32_t)topic->available_count;
+    return (rota){
+        .partitions = led ? topic->available : NULL,
+        .count = kt_divisor_of(&cursor->for_turns, led ? led : (uint32_t)topic->partition_count),
+        .start = start_of(rule, cursor, topic),
+    };
+}
+
+static int32_t partition_at(rota order, uint32_t turn)
+{
+    uint32_t place = kt_remainder(order.start + turn, order.count);
+    return order.partitions ? order.partitions[place] : (int32_t)place;
+}
+
+static int32_t partition_of_key(kt_topic_cursor *cursor, kt_bytes key, const kt_topic_info *topic)
+{
+    uint32_t hash = (uint32_t)kt_murmur2(key.data, key.len);
+    return (int32_t)kt_remainder(
+        hash, kt_divisor_of(&cursor->for_keys, (uint32_t)topic->partition_count));
 }
 
 static uint32_t take_turns(kt_topic_cursor *cursor, size_t count)
@@ -31,7 +53,7 @@ static uint32_t take_turns(kt_topic_cursor *cursor, size_t count)
     return atomic_fetch_add_explicit(&cursor->turn, (uint32_t)count, memory_order_relaxed);
 }
 
-static uint64_t batched_size(const kt_record *record)
+static inline uint64_t batched_size(const kt_record *record)
 {
     uint64_t size = RECORD_OVERHEAD + record->key.len + record->value.len;
     for (size_t i = 0; i < record->header_count; i++)
@@ -45,7 +67,7 @@ static uint32_t turn_of(uint64_t stint)
 }
 
 /* The sticky rule's stint once it has had that record; batch.size is below 2^31. */
-static uint64_t stint_after(const kt_rule *rule, uint64_t stint, const kt_record *record)
+static inline uint64_t stint_after(const kt_rule *rule, uint64_t stint, const kt_record *record)
 {
     uint64_t size = batched_size(record);
     if ((stint & UINT32_MAX) + size < (uint64_t)rule->run_bytes)
@@ -68,17 +90,17 @@ int32_t kt_rule_choose(const kt_rule *rule, kt_topic_cursor *cursor, const kt_re
                        const kt_topic_info *topic)
 {
     if (is_hashed(rule, record))
-        return kt_partition_for_key(record->key, topic->partition_count);
+        return partition_of_key(cursor, record->key, topic);
     if (topic->partition_count == 1) /* spares threads the shared cursor */
         return 0;
-    uint32_t start = start_of(rule, cursor, topic);
+    rota order = rota_of(rule, cursor, topic);
     if (!rule->sticky)
-        return partition_at(start + take_turns(cursor, 1), topic);
+        return partition_at(order, take_turns(cursor, 1));
 
     uint64_t stint = atomic_load_explicit(&cursor->stint, memory_order_relaxed);
     while (!move_stint(cursor, &stint, stint_after(rule, stint, record)))
         continue;
-    return partition_at(start + turn_of(stint), topic);
+    return partition_at(order, turn_of(stint));
 }
 
 static kt_record *record_at(kt_record_run run, size_t index)
@@ -91,25 +113,23 @@ static bool needs_turn(const kt_rule *rule, const kt_record *record)
     return !(record->flags & KT_RECORD_PARTITION) && !is_hashed(rule, record);
 }
 
-static void deal_in_turn(const kt_rule *rule, uint32_t turn, kt_record_run run,
-                         const kt_topic_info *topic)
+static void deal_in_turn(const kt_rule *rule, rota order, uint32_t turn, kt_record_run run)
 {
     for (size_t i = 0; i < run.count; i++) {
         kt_record *record = record_at(run, i);
         if (needs_turn(rule, record))
-            record->partition = partition_at(turn++, topic);
+            record->partition = partition_at(order, turn++);
     }
 }
 
 /* Returns the stint that it ends in. */
-static uint64_t deal_in_stints(const kt_rule *rule, uint32_t start, uint64_t stint,
-                               kt_record_run run, const kt_topic_info *topic)
+static uint64_t deal_in_stints(const kt_rule *rule, rota order, uint64_t stint, kt_record_run run)
 {
     for (size_t i = 0; i < run.count; i++) {
         kt_record *record = record_at(run, i);
         if (!needs_turn(rule, record))
             continue;
-        record->partition = partition_at(start + turn_of(stint), topic);
+        record->partition = partition_at(order, turn_of(stint));
         stint = stint_after(rule, stint, record);
     }
     return stint;
@@ -124,20 +144,20 @@ size_t kt_rule_choose_run(const kt_rule *rule, kt_topic_cursor *cursor, kt_recor
         if (needs_turn(rule, record))
             turns++;
         else if (!(record->flags & KT_RECORD_PARTITION))
-            record->partition = kt_partition_for_key(record->key, topic->partition_count);
+            record->partition = partition_of_key(cursor, record->key, topic);
         else if (record->partition >= topic->partition_count)
             run.count = i;
     }
     if (!turns)
         return run.count;
 
-    uint32_t start = start_of(rule, cursor, topic);
+    rota order = rota_of(rule, cursor, topic);
     if (rule->sticky) {
         uint64_t stint = atomic_load_explicit(&cursor->stint, memory_order_relaxed);
-        while (!move_stint(cursor, &stint, deal_in_stints(rule, start, stint, run, topic)))
+        while (!move_stint(cursor, &stint, deal_in_stints(rule, order, stint, run)))
             continue;
     } else {
-        deal_in_turn(rule, start + take_turns(cursor, turns), run, topic);
+        deal_in_turn(rule, order, take_turns(cursor, turns), run);
     }
     return run.count;
 }

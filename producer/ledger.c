@@ -4,7 +4,8 @@
 
 enum {
     MOST_CREDIT = 256 * 1024,
-    SHARE_OF_ROOM = 4, /* a seat gets at most 1 part in this many, or threads would keep recalling */
+    SHARE_OF_ROOM =
+        4, /* a seat gets at most 1 part in this many, or threads would keep recalling */
 };
 
 _Static_assert(KT_SEAT_COUNT <= 32, "kt_ledger.lent has a bit for each seat");
@@ -43,7 +44,8 @@ static void lend_credit(kt_ledger *ledger)
     kt_seat_leave(seat);
 }
 
-/* It need wake nobody: there is no credit while a sender waits, nor in a generation being flushed. */
+/* It need wake nobody: there is no credit while a sender waits, nor in a generation being flushed.
+ */
 static void recall_credit(kt_ledger *ledger)
 {
     for (; ledger->lent; ledger->lent &= ledger->lent - 1) {

@@ -48,9 +48,10 @@ kt_status kt_producer_open(const kt_config *config, kt_producer **out, kt_error 
         return kt_fail_nomem(err);
     producer->config = kt_config_copy(config);
     producer->seats = kt_seats_new();
-    kt_status rc = producer->config && producer->seats ? kt_settings_resolve(producer->config, KT_ROLE_PRODUCER,
-                                                          &producer->settings, err)
-                                    : kt_fail_nomem(err);
+    kt_status rc =
+        producer->config && producer->seats
+            ? kt_settings_resolve(producer->config, KT_ROLE_PRODUCER, &producer->settings, err)
+            : kt_fail_nomem(err);
     if (rc != KT_OK) {
         free(producer->seats);
         kt_config_free(producer->config);
@@ -61,7 +62,8 @@ kt_status kt_producer_open(const kt_config *config, kt_producer **out, kt_error 
     producer->engine_type = &kt_engine_rdkafka;
     kt_gate_init(&producer->gate);
     kt_topics_init(&producer->topics, producer->settings, producer->seats);
-    kt_ledger_init(&producer->ledger, (uint64_t)producer->settings->producer.buffer_memory, producer->seats);
+    kt_ledger_init(&producer->ledger, (uint64_t)producer->settings->producer.buffer_memory,
+                   producer->seats);
     pthread_rwlock_init(&producer->teardown_lock, NULL);
     if ((rc = open_parts(producer, err)) == KT_OK)
         *out = producer;

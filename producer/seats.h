@@ -7,14 +7,14 @@
  */
 #pragma once
 
-#include <stdalign.h>
+#include "base/thread.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 enum {
-    KT_SEAT_COUNT = 32,
-    KT_CACHE_LINE = 128, /* what arm64 has, and x86-64 fetches */
+    KT_SEAT_COUNT = 32
 };
 
 typedef struct {

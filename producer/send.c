@@ -1,9 +1,9 @@
 /*
  * The way out, on the caller's thread: interceptors, size check, partition, admission, engine.
  *
- * Plain records go through in runs of one topic, which shares the fixed costs among many. Application
- * code (an interceptor, a custom partitioner) sees records one by one instead, because it must not
- * see those after a refused record: the caller will send them again.
+ * Plain records go through in runs of one topic, which shares the fixed costs among many.
+ * Application code (an interceptor, a custom partitioner) sees records one by one instead, because
+ * it must not see those after a refused record: the caller will send them again.
  */
 #include "base/error.h"
 #include "interceptors/draft.h"
@@ -88,8 +88,8 @@ static kt_status place_and_admit(sending *send, kt_parcel *parcels, size_t count
         patience = (kt_patience){0};
     for (size_t done = 0, admitted = 0; rc == KT_OK && done < placed; done += admitted) {
         send->refused_partition = parcels[done].record.partition;
-        rc =
-            kt_ledger_admit(&producer->ledger, parcels + done, placed - done, !producer->custom_partitioner, &patience, &admitted);
+        rc = kt_ledger_admit(&producer->ledger, parcels + done, placed - done,
+                             !producer->custom_partitioner, &patience, &admitted);
         if (rc != KT_OK)
             return explain_no_room(send, rc);
         rc = submit(send, route, parcels + done, admitted, borrow);
@@ -102,7 +102,8 @@ static kt_status place_and_admit(sending *send, kt_parcel *parcels, size_t count
 static kt_status dispatch(sending *send, kt_parcel *parcels, size_t count, bool borrow)
 {
     kt_producer *producer = send->producer;
-    size_t taken = producer->custom_partitioner ? 0 : kt_send_express(producer, parcels, count, borrow);
+    size_t taken =
+        producer->custom_partitioner ? 0 : kt_send_express(producer, parcels, count, borrow);
     send->accepted += taken;
     if (taken == count)
         return KT_OK;

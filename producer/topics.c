@@ -119,8 +119,7 @@ static kt_status explain_wait(const kt_topic *topic, int32_t partition, int64_t 
         return kt_fail(err, KT_ENOTFOUND,
                        "topic %s has no partition %" PRId32 ": its last is %" PRId32
                        " (waited %" PRId64 " ms)",
-                       topic->name, partition, info_of(topic)->partition_count - 1,
-                       timeout_ms);
+                       topic->name, partition, info_of(topic)->partition_count - 1, timeout_ms);
     if (topic->problem)
         return kt_fail(err, topic->problem->code, "%s (waited %" PRId64 " ms)",
                        topic->problem->message, timeout_ms);

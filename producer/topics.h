@@ -23,22 +23,20 @@ typedef struct {
 } kt_snapshot;
 
 typedef struct kt_topic {
-    /* Senders write to it, so it has a cache line to itself. */
-    alignas(KT_CACHE_LINE) kt_topic_cursor cursor;
-
-    alignas(KT_CACHE_LINE) kt_route route;
+    kt_topic_cursor cursor;
+    kt_route route;
     struct kt_topic *next; /* in its bucket */
     uint32_t hash;
 
     /* The rest changes only under the lock. */
     _Atomic(kt_snapshot *) snapshot; /* NULL while unknown */
-    kt_error *problem;     /* why the last fetch gave none; NULL if it did */
-    uint64_t fetches;      /* finished so far */
+    kt_error *problem;               /* why the last fetch gave none; NULL if it did */
+    uint64_t fetches;                /* finished so far */
     int64_t fetched_at;
     int64_t used_at; /* as of the last fetch */
     int waiters;
-    int fruitless; /* fetches in a row that left a sender waiting */
-    atomic_bool used;     /* since the last fetch */
+    int fruitless;    /* fetches in a row that left a sender waiting */
+    atomic_bool used; /* since the last fetch */
     char name[];
 } kt_topic;
 
@@ -57,7 +55,7 @@ typedef struct {
     pthread_mutex_t lock;   /* guards changes to what follows */
     pthread_cond_t wanted;  /* for the refresher */
     pthread_cond_t fetched; /* for senders */
-    kt_topic **all;      /* by index; entries stay until destroy, as engines hold their routes */
+    kt_topic **all;         /* by index; entries stay until destroy, as engines hold their routes */
     size_t count;
     size_t capacity;
     _Atomic(kt_topic *) buckets[KT_TOPIC_BUCKETS];
@@ -79,7 +77,8 @@ kt_status kt_topics_place(kt_topics *topics, const kt_chooser *chooser, kt_parce
 /* Any thread, without the lock. NULL if nothing has been sent to it. */
 kt_topic *kt_topics_find(const kt_topics *topics, const char *name);
 
-/* Seated; `*info` lasts until the seat is left. NULL if the send must go through kt_topics_place. */
+/* Seated; `*info` lasts until the seat is left. NULL if the send must go through kt_topics_place.
+ */
 static inline kt_topic *kt_topics_peek(const kt_topics *topics, kt_seat *seat, const char *name,
                                        const kt_topic_info **info)
 {

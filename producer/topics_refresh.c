@@ -110,7 +110,8 @@ static void replace_snapshot(kt_topics *topics, kt_topic *topic, kt_snapshot *sn
 }
 
 /* Through an outage the old snapshot stays, so that records queue instead of blocking senders. */
-static void store(kt_topics *topics, kt_topic *topic, kt_snapshot *snapshot, const kt_error *problem)
+static void store(kt_topics *topics, kt_topic *topic, kt_snapshot *snapshot,
+                  const kt_error *problem)
 {
     if (snapshot || problem->code == KT_ENOTFOUND || problem->code == KT_EDENIED)
         replace_snapshot(topics, topic, snapshot);

@@ -160,6 +160,50 @@ static void sticky_leaves_a_partition_that_is_lost(void **state)
     kt_chooser_close(chooser);
 }
 
+static void remainders_equal_those_of_a_division(void **state)
+{
+    (void)state;
+    static const uint32_t divisors[] = {1, 2, 3, 7, 12, 200, 65535, 65536, 1000003, INT32_MAX};
+    kt_divisor_cache cache = 0;
+    for (size_t i = 0; i < KT_COUNT(divisors); i++) {
+        uint32_t value = divisors[i];
+        kt_divisor divisor = kt_divisor_of(&cache, value);
+        for (uint32_t step = 0; step < 1000; step++) {
+            uint32_t multiple = (INT32_MAX / value - step) * value;
+            const uint32_t numbers[] = {step, ~step, multiple, multiple - 1, step * 2654435761u};
+            for (size_t n = 0; n < KT_COUNT(numbers); n++)
+                assert_int_equal(kt_remainder(numbers[n], divisor),
+                                 (numbers[n] & INT32_MAX) % value);
+        }
+    }
+}
+
+static void a_run_is_placed_as_its_records_are_singly(void **state)
+{
+    static const char *const rules[] = {"classic", "sticky", "round-robin", "uniform-sticky"};
+    const kt_record named = {.topic = "t", .partition = 3, .flags = KT_RECORD_PARTITION};
+    topic t;
+    make_topic(&t, 0x1b5);
+    for (size_t rule = 0; rule < KT_COUNT(rules); rule++) {
+        kt_chooser *chooser = open_chooser(*state, rules[rule], false);
+        kt_topic_cursor together = {0};
+        kt_topic_cursor singly = {0};
+        for (int round = 0; round < 3; round++) {
+            kt_record records[50];
+            for (size_t i = 0; i < KT_COUNT(records); i++)
+                records[i] = i % 7 == 0 ? named : i % 5 == 0 ? keyed : keyless;
+            records[42].partition = PARTITIONS;
+            kt_record_run run = {records, sizeof *records, KT_COUNT(records)};
+            assert_int_equal(kt_choose_builtin_run(chooser, &together, run, &t.info), 42);
+            for (size_t i = 0; i < 42; i++)
+                assert_int_equal(records[i].partition,
+                                 i % 7 ? kt_choose_builtin(chooser, &singly, &records[i], &t.info)
+                                       : 3);
+        }
+        kt_chooser_close(chooser);
+    }
+}
+
 typedef struct {
     kt_status configure_result;
     kt_status result;
@@ -302,6 +346,8 @@ int main(void)
         CONFIG_TEST(round_robin_starts_at_zero_and_survives_overflow),
         CONFIG_TEST(sticky_moves_on_after_a_batch_of_bytes),
         CONFIG_TEST(sticky_leaves_a_partition_that_is_lost),
+        CONFIG_TEST(remainders_equal_those_of_a_division),
+        CONFIG_TEST(a_run_is_placed_as_its_records_are_singly),
         CONFIG_TEST(a_custom_partitioner_is_called_once_and_checked),
         CONFIG_TEST(a_failed_configure_is_not_closed),
         CONFIG_TEST(registering_checks_the_struct),
