@@ -97,6 +97,9 @@ typedef struct {
     /* Any thread; never waits. Everything submitted, now or later, is reported as KT_ECLOSED. */
     void (*abandon)(kt_engine *engine);
 
+    /* Any thread, once every record is reported; may be NULL. Ends the calls that block. */
+    void (*interrupt)(kt_engine *engine);
+
     /* Once, when every record is reported and no other call is running. */
     void (*close)(kt_engine *engine);
 } kt_engine_type;

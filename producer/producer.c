@@ -169,6 +169,8 @@ static void finish_records(kt_producer *producer, int64_t deadline)
         producer->engine_type->abandon(producer->engine);
         kt_ledger_await(&producer->ledger, mark, KT_NEVER);
     }
+    if (producer->engine && producer->engine_type->interrupt)
+        producer->engine_type->interrupt(producer->engine);
     pthread_rwlock_unlock(&producer->teardown_lock);
 }
 

@@ -69,6 +69,21 @@ static char *rdkafka_manual(void)
     return text;
 }
 
+/* The manual's second column says whom a name is for: C, P or both. */
+static bool is_only_for_consumers(const char *name)
+{
+    char *manual = rdkafka_manual();
+    bool found = false;
+    for (char *rest = manual; rest && !found;) {
+        char *line = strsep(&rest, "\n");
+        kt_span first = kt_trim(kt_span_of(strsep(&line, "|")));
+        found = line && kt_span_is(first, name) &&
+                kt_span_is(kt_trim(kt_span_of(strsep(&line, "|"))), "C");
+    }
+    free(manual);
+    return found;
+}
+
 /* Empty when there is none. */
 static kt_shown nearest_name(const char *typed)
 {
@@ -139,6 +154,34 @@ static kt_status pass_through(kt_resolver *r, const kt_config_entry *entry, kt_e
     return KT_OK;
 }
 
+/* Of librdkafka's own names. transport/ itself refuses the ssl.* ones that it cannot honour. */
+static bool direct_engine_reads(const char *name)
+{
+    static const char *const names[] = {"enable.ssl.certificate.verification", "sasl.username",
+                                        "sasl.password", "socket.send.buffer.bytes",
+                                        "socket.receive.buffer.bytes"};
+    for (size_t i = 0; i < KT_COUNT(names); i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return kt_starts_with(name, "ssl.");
+}
+
+static kt_status resolve_rdkafka_name(kt_resolver *r, const kt_config_entry *entry, kt_error *err)
+{
+    const kt_settings *settings = r->settings;
+    if (settings->producer.engine != KT_ENGINE_DIRECT || direct_engine_reads(entry->name))
+        return pass_through(r, entry, err);
+    if (!kt_trim(kt_span_of(entry->value)).len || is_only_for_consumers(entry->name))
+        return KT_OK;
+    if (strcmp(entry->name, "compression.level") == 0)
+        return kt_entry_fail(err, entry,
+                             "kt.engine=direct takes Java's names for it, such as "
+                             "compression.zstd.level");
+    return kt_entry_fail(err, entry,
+                         "only librdkafka has this property, and kt.engine is direct; remove it, "
+                         "or set kt.engine=librdkafka");
+}
+
 static bool is_tolerated(const kt_rule *rule, kt_span value)
 {
     kt_shown text = kt_show(value);
@@ -162,7 +205,8 @@ static kt_status apply_rule(kt_resolver *r, const kt_rule *rule, const kt_config
         kt_entry_warn(logger, entry, "ignored; %s", rule->reason);
         break;
     case KT_RULE_WHERE_KNOWN:
-        if (kt_rdkafka_knows(r->probe, entry->name))
+        if (r->settings->producer.engine != KT_ENGINE_DIRECT &&
+            kt_rdkafka_knows(r->probe, entry->name))
             return pass_through(r, entry, err);
         break;
     case KT_RULE_IGNORE:
@@ -184,7 +228,7 @@ static kt_status resolve_entry(kt_resolver *r, const kt_config_entry *entry, kt_
     if (rule)
         return apply_rule(r, rule, entry, err);
     if (kt_rdkafka_knows(r->probe, entry->name))
-        return pass_through(r, entry, err);
+        return resolve_rdkafka_name(r, entry, err);
     if (has_plugins(r->settings))
         return KT_OK; /* until kt_settings_check_unread */
     /* Other roles cannot ask the plugins in a producer's file what they would read. */

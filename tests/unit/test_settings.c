@@ -205,6 +205,9 @@ static void what_cannot_be_honoured_is_refused(void **state)
         {"delivery.report.only.error=true", "reports every record"},
         {"topic.partitioner=random", "use partitioner.class"},
         {"message.copy.max.bytes=10MB", "expected a whole number"},
+        {"kt.engine=fast", "kt.engine: expected librdkafka or direct"},
+        {"kt.engine=direct\ndebug=all", "debug: only librdkafka has this property"},
+        {"kt.engine=direct\ntopic.compression.level=3", "such as compression.zstd.level"},
         {"broker.address.family=v5", "broker.address.family: librdkafka"},
     };
     static const example consumer[] = {
@@ -288,6 +291,21 @@ static void a_name_that_a_plugin_reads_is_not_unknown(void **state)
     clear(&f);
 }
 
+static void a_file_for_the_direct_engine_serves_every_client(void **state)
+{
+    (void)state;
+    static const char text[] = "kt.engine=direct\nqueued.min.messages=5\ndebug=\n"
+                               "queue.buffering.max.ms=7\nclient.dns.lookup=use_all_dns_ips";
+    fixture f;
+    assert_int_equal(resolve(&f, KT_ROLE_PRODUCER, text), KT_OK);
+    assert_int_equal(f.settings->producer.engine, KT_ENGINE_DIRECT);
+    assert_int_equal(f.settings->producer.linger_ms, 7);
+    clear(&f);
+    assert_int_equal(resolve(&f, KT_ROLE_CONSUMER, text), KT_OK);
+    assert_string_equal(kt_config_get(f.settings->rdkafka, "queued.min.messages"), "5");
+    clear(&f);
+}
+
 static void the_manual_names_every_property(void **state)
 {
     (void)state;
@@ -314,6 +332,7 @@ int main(void)
         cmocka_unit_test(what_is_dropped_is_warned_of),
         cmocka_unit_test(librdkafkas_queue_size_bounds_libkt),
         cmocka_unit_test(a_name_that_a_plugin_reads_is_not_unknown),
+        cmocka_unit_test(a_file_for_the_direct_engine_serves_every_client),
         cmocka_unit_test(the_manual_names_every_property),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,11 @@ typedef struct {
 /* For a group: {"Cluster", kt_cluster_option_table, offsetof(my_options, cluster)}. */
 extern const kt_option kt_cluster_option_table[];
 
+/* What every producing tool's --engine row shares. */
+#define KT_ENGINE_OPTION                                                                           \
+    .property = "kt.engine", .choices = (const char *const[]){"librdkafka", "direct", NULL},       \
+    .help = "The producer's engine: librdkafka (the default), or direct, which is faster."
+
 /*
  * A new config that logs to stderr. From weakest to strongest: the file, --command-property, then
  * `flags` (may be NULL), the properties that the command's own flags stand for.

@@ -39,6 +39,7 @@ static const kt_option options[] = {
     {FLAG("producer-acks", KT_OPTION_CHOICE, producer_properties), .property = "acks",
      .choices = (const char *const[]){"1", "all", NULL}, .fallback = "all",
      .help = "Who must have a record before it is acknowledged."},
+    {FLAG("engine", KT_OPTION_CHOICE, producer_properties), KT_ENGINE_OPTION},
     {FLAG("timeout", KT_OPTION_INT, timeout_ms), .value_name = "MS", .min = 1, .max = INT32_MAX,
      .fallback = "60000", .help = "Fail if one record takes so long."},
     {FLAG("json", KT_OPTION_FLAG, json), .help = "Print only the summary, as JSON."},

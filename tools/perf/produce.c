@@ -50,6 +50,7 @@ static const kt_option options[] = {
     {FLAG("payload-monotonic", KT_OPTION_FLAG, monotonic), .help = "Send 0, 1, 2 and so on."},
     {FLAG("producer-props", KT_OPTION_PAIRS, properties),
      .help = "Client properties; any number may follow."},
+    {FLAG("engine", KT_OPTION_CHOICE, properties), KT_ENGINE_OPTION},
     {FLAG("reporting-interval", KT_OPTION_INT, interval_ms), .value_name = "MS", .min = 1,
      .max = INT32_MAX, .fallback = "5000", .help = "The time between progress lines."},
     {FLAG("json", KT_OPTION_FLAG, json), .help = "Print only the summary, as JSON."},

@@ -122,6 +122,7 @@ static const kt_option delivery_options[] = {
      .choices = (const char *const[]){"none", "gzip", "snappy", "lz4", "zstd", NULL},
      .bare = "gzip",
      .help = "Compress each batch."},
+    {.name = "engine", .type = KT_OPTION_CHOICE, .offset = AT(producer_flags), KT_ENGINE_OPTION},
     {.name = "timeout",
      NUMBER_FOR("linger.ms", "MS"),
      .help = "How long a batch waits for more records."},

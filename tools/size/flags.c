@@ -78,6 +78,7 @@ static const kt_option measuring[] = {
      .property = "compression.type",
      .choices = (const char *const[]){"none", "gzip", "snappy", "lz4", "zstd", NULL},
      .help = "Compress each batch."},
+    {.name = "engine", .type = KT_OPTION_CHOICE, AT(client_flags), KT_ENGINE_OPTION},
     {.name = "repeats",
      NUMBER(repeats, 1, KT_TRIAL_MAX_REPEATS),
      .fallback = "3",

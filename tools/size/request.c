@@ -69,8 +69,8 @@ static const char *contradiction(const kt_size_request *r)
     if (r->brokers != KT_UNSET && r->replication_factor > r->brokers)
         return "--replication-factor cannot be above --brokers";
     if (!kt_size_request_measures(r) && (r->payload_file || r->client_flags.count))
-        return "--payload-file, --acks and --compression-codec are for measuring, but both rates "
-               "are given; leave one out, or add --verify";
+        return "--payload-file, --acks, --compression-codec and --engine are for measuring, but "
+               "both rates are given; leave one out, or add --verify";
     return NULL;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     kt_cluster_options cluster;
-    kt_pairs client_flags; /* --acks and --compression-codec, for kt_cluster_options_config */
+    kt_pairs client_flags; /* --acks and the like, for kt_cluster_options_config */
     kt_size_texts typed;
 
     const char *payload_file;   /* a sample, one record a line; or NULL */
