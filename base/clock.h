@@ -13,6 +13,11 @@ int64_t kt_epoch_ms(void);
 /* KT_NEVER for a negative timeout. */
 int64_t kt_deadline(int64_t timeout_ms);
 
+static inline int64_t kt_sooner(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
 /* Milliseconds left, between 0 and `most`. */
 int kt_time_left(int64_t deadline, int most);
 

@@ -14,6 +14,12 @@ typedef struct kt_arena {
     bool failed;
 } kt_arena;
 
+/* An arena that uses up the caller's memory, aligned as malloc's, before it takes any more. */
+static inline kt_arena kt_arena_starting_in(void *memory, size_t size)
+{
+    return (kt_arena){.next = memory, .left = size};
+}
+
 /* `count` zeroed items, aligned for pointers and 64-bit numbers. NULL only on failure. */
 void *kt_arena_alloc(kt_arena *arena, size_t count, size_t item_size);
 
