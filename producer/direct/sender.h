@@ -3,7 +3,8 @@
  *
  *   sender.c   the loop: poll, read the answers, review the partitions, send, sleep
  *   roster.c   the partitions that have records, and which broker each waits for
- *   link.c     one broker: its connection, and the requests in flight on it
+ *   link.c     one broker: dialling, backing off, timeouts, and when to send
+ *   flights.c  the requests in flight on a link, from their frames to their answers
  *   loading.c  which batches the next request carries
  *
  * Reports run on this thread and may be slow. So a timeout is judged by `polled_at`, up to which
@@ -58,7 +59,7 @@ struct kt_link {
     int16_t version;           /* of Produce, once established; -1 if none will do */
     int64_t backoff_ms;        /* 0 after a success */
     int64_t paused_until;      /* nothing is dialled or sent before */
-    int64_t throttled_at;      /* the end of the latest pause for a quota, or 0 */
+    int64_t throttled_at;      /* when the broker last throttled us, or 0 */
     int64_t used_at;
 
     struct kt_flight_list flights; /* the oldest first; only the newest can be partly written */
@@ -150,6 +151,17 @@ int64_t kt_link_transmit(kt_sender *sender, kt_link *link);
 
 /* Closes the connection, if any, and returns the batches in flight to their outboxes. */
 void kt_link_disconnect(kt_sender *sender, kt_link *link, const kt_error *cause);
+
+/* flights.c */
+
+/* Sends one request. False if nothing went, which with a batch due means that memory is short. */
+bool kt_flights_send(kt_sender *sender, kt_link *link, int64_t now);
+
+/* Ends the requests that are answered. After a failure the connection cannot be trusted. */
+kt_status kt_flights_finish(kt_sender *sender, kt_link *link, kt_error *err);
+
+/* Ends them all, once their connection is closed. */
+void kt_flights_lose(kt_sender *sender, kt_link *link, bool newest_written, const kt_error *cause);
 
 /* loading.c */
 
