@@ -75,7 +75,8 @@ static void break_off(kt_sender *sender, kt_link *link, const kt_error *cause)
         if (slot->lane->route != asked)
             kt_directory_refresh(sender->directory, asked = slot->lane->route);
     }
-    sender->host.metadata_suspect(sender->host.owner);
+    if (wanted || sender->settings->producer.acks == 0)
+        sender->host.metadata_suspect(sender->host.owner);
 }
 
 static kt_status name_broker(const kt_link *link, kt_status code, kt_error *err)

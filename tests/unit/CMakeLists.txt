@@ -46,6 +46,7 @@ kt_add_unit_test(catalog_file USES kt_broker kt_memory_fs)
 kt_add_unit_test(broker_settings USES kt_broker)
 target_compile_definitions(test_broker_settings
   PRIVATE BROKER_SETTINGS_MANUAL="${PROJECT_SOURCE_DIR}/docs/broker-settings.md")
+kt_add_unit_test(direct_requests USES kt_producer)
 kt_add_unit_test(sequences USES kt_broker)
 kt_add_unit_test(groups USES kt_broker)
 kt_add_unit_test(offset_store USES kt_broker kt_memory_fs)
