@@ -94,6 +94,12 @@ typedef struct {
     /* Any but the report thread. Suspends linger.ms while it blocks, for at most the timeout. */
     void (*hurry)(kt_engine *engine, int timeout_ms);
 
+    /*
+     * Optional. Any thread, under any lock; never waits. A record has found buffer.memory full, so
+     * linger.ms is suspended until some is released.
+     */
+    void (*make_room)(kt_engine *engine);
+
     /* Any thread; never waits. Everything submitted, now or later, is reported as KT_ECLOSED. */
     void (*abandon)(kt_engine *engine);
 

@@ -21,6 +21,7 @@ struct kt_engine {
 
     /* Whoever raises one of these then wakes the thread. */
     atomic_int hurrying;
+    atomic_bool cramped; /* buffer.memory is full */
     atomic_bool abandoned;
     atomic_bool stopping;
 
@@ -46,14 +47,18 @@ static void *run_engine(void *arg)
 {
     kt_engine *engine = arg;
     kt_sender *sender = &engine->sender;
+    bool cramped = false;
     while (!atomic_load(&engine->stopping)) {
+        cramped |= atomic_load(&engine->cramped) && atomic_exchange(&engine->cramped, false);
         kt_orders orders = {
-            .hurry = atomic_load(&engine->hurrying) > 0,
+            .hurry = cramped || atomic_load(&engine->hurrying) > 0,
             .abandon = atomic_load(&engine->abandoned),
         };
         int64_t next = kt_sender_turn(sender, orders);
-        if (orders.hurry && (sender->progressed || TAILQ_EMPTY(&sender->active)))
+        if (orders.hurry && (sender->progressed || TAILQ_EMPTY(&sender->active))) {
+            cramped = false;
             announce_progress(engine);
+        }
         kt_sender_sleep(sender, next);
     }
     return NULL;
@@ -165,6 +170,12 @@ static void hurry(kt_engine *engine, int timeout_ms)
     pthread_mutex_unlock(&engine->lock);
 }
 
+static void make_room(kt_engine *engine)
+{
+    if (!atomic_load(&engine->cramped) && !atomic_exchange(&engine->cramped, true))
+        wake(engine);
+}
+
 static void abandon(kt_engine *engine)
 {
     atomic_store(&engine->abandoned, true);
@@ -181,6 +192,7 @@ const kt_engine_type kt_engine_direct = {
     .check_leaders = check_leaders,
     .submit = submit,
     .hurry = hurry,
+    .make_room = make_room,
     .abandon = abandon,
     .close = close_engine,
 };

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -53,7 +54,7 @@ void kt_link_disconnect(kt_sender *sender, kt_link *link, const kt_error *cause)
 
 static void back_off(const kt_sender *sender, kt_link *link)
 {
-    const kt_connection_settings *limits = &sender->settings->connection;
+    const kt_socket_settings *limits = &sender->settings->socket;
     link->backoff_ms = kt_sooner(link->backoff_ms * 2, limits->reconnect_backoff_max_ms);
     if (link->backoff_ms < limits->reconnect_backoff_ms)
         link->backoff_ms = limits->reconnect_backoff_ms;
@@ -93,7 +94,11 @@ static void suffer_failure(kt_sender *sender, kt_link *link)
         kt_fail(&cause, KT_EUNREACHABLE, "the connection was lost: %s", failure->detail);
         name_broker(link, KT_EUNREACHABLE, &cause);
     } else {
-        kt_failure_context context = {.security = &sender->settings->security, .advertised = true};
+        kt_failure_context context = {
+            .security = &sender->settings->security,
+            .rdkafka_version = INT_MAX, /* none of its faults is ours */
+            .advertised = true,
+        };
         kt_failure_explain(failure, &context, &cause);
     }
     /* Brokers hang up on idle connections in the ordinary course of things. */
@@ -208,7 +213,7 @@ static int64_t dial(kt_sender *sender, kt_link *link)
 
 static int64_t idle_deadline(const kt_sender *sender, const kt_link *link)
 {
-    int64_t most = sender->settings->connection.max_idle_ms;
+    int64_t most = sender->settings->socket.max_idle_ms;
     if (most <= 0 || !link->established || link->flight_count || !TAILQ_EMPTY(&link->queue))
         return KT_NEVER;
     return link->used_at + most;
