@@ -9,9 +9,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Before this version of Produce, a throttling broker delays its answer instead. */
 enum {
-    FIRST_PAUSE_VERSION = 6
+    FIRST_PAUSE_VERSION = 6,   /* before it, a throttling broker delays its answer instead */
+    LONGEST_PAUSE_MS = 300000, /* so that a wild figure does not silence a link for good */
 };
 
 /* Its batches are back with their outboxes. */
@@ -74,17 +74,15 @@ void kt_flights_lose(kt_sender *sender, kt_link *link, bool newest_written, cons
 /* The broker reads nothing more for that long, which is not held against the requests in flight. */
 static void obey_throttle(const kt_sender *sender, kt_link *link, int32_t throttle_ms)
 {
-    int64_t now = kt_now_ms();
-    link->throttled_at = now;
+    bool pauses = link->version >= FIRST_PAUSE_VERSION;
+    link->throttled_until = kt_deadline(pauses ? kt_sooner(throttle_ms, LONGEST_PAUSE_MS) : 0);
     kt_log(&sender->settings->logger, KT_LOG_DEBUG,
            "broker %" PRId32 " throttles this client for %" PRId32 " ms", link->broker.id,
            throttle_ms);
-    if (link->version < FIRST_PAUSE_VERSION)
+    if (!pauses)
         return;
-    /* No record could wait longer, and so a wild figure does not silence the link for good. */
-    int64_t pause = kt_sooner(throttle_ms, sender->settings->producer.delivery_timeout_ms);
-    if (link->paused_until < now + pause)
-        link->paused_until = now + pause;
+    if (link->paused_until < link->throttled_until)
+        link->paused_until = link->throttled_until;
     int64_t deadline = link->paused_until + sender->settings->producer.request_timeout_ms;
     for (kt_flight *flight = STAILQ_FIRST(&link->flights); flight;
          flight = STAILQ_NEXT(flight, in_link))

@@ -15,8 +15,8 @@ static bool explain(void *context, const kt_route *route, int32_t partition, kt_
     if (kt_directory_explain(sender->directory, route, partition, cause))
         return true;
     const kt_link *link = sender->reviewing ? sender->reviewing->link : NULL;
-    if (!link || !link->throttled_at ||
-        sender->polled_at - link->throttled_at > sender->settings->producer.delivery_timeout_ms)
+    int64_t waiting_since = sender->polled_at - sender->settings->producer.delivery_timeout_ms;
+    if (!link || !link->throttled_until || link->throttled_until < waiting_since)
         return false;
     kt_fail(cause, KT_ETIMEOUT,
             "broker %" PRId32 " at %s is throttling this client; send less, or raise its quota",

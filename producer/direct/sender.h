@@ -59,7 +59,7 @@ struct kt_link {
     int16_t version;           /* of Produce, once established; -1 if none will do */
     int64_t backoff_ms;        /* 0 after a success */
     int64_t paused_until;      /* nothing is dialled or sent before */
-    int64_t throttled_at;      /* when the broker last throttled us, or 0 */
+    int64_t throttled_until;   /* the end of the latest pause for a quota, or 0 */
     int64_t used_at;
 
     struct kt_flight_list flights; /* the oldest first; only the newest can be partly written */
