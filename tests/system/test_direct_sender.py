@@ -28,8 +28,8 @@ def test_an_idle_connection_is_closed_and_dialled_again(kt_broker, topic, spawn)
     kt_broker.create_topic(topic)
     producer = spawn(*driver(kt_broker, DIRECT | {"connections.max.idle.ms": 50}))
     producer.write(as_input([Record(topic, value=b"before")]))
-    producer.wait_for("KT_OK")
-    wait_until(lambda: len(sockets_of(producer.pid)) <= 1)  # the one for metadata may stay
+    producer.wait_for(lambda so_far: so_far.lines)
+    wait_until(lambda: len(sockets_of(producer.popen.pid)) <= 1)  # the one for metadata may stay
     result = producer.finish(input=as_input([Record(topic, value=b"after")]))
     assert [report.offset for report in reports_of(result, 2)] == [0, 1]
 
@@ -50,6 +50,6 @@ def test_a_quota_is_obeyed_and_named(kafka4, topic):
     reports = send(kafka4, records, DIRECT | settings)
     written = [report for report in reports if report.status == "KT_OK"]
     last = reports[-1]
-    assert (last.status, last.outcome) == ("KT_ETIMEOUT", "KT_NOT_WRITTEN")
+    assert (last.status, last.outcome) == ("KT_ETIMEOUT", "NOT_WRITTEN")
     assert "is throttling this client" in last.message
     assert len(values(kafka4, topic)) == len(written) > 0
