@@ -30,6 +30,13 @@ kt_add_component(producer
     direct/outbox_answer.c
     direct/outbox_verdict.c
     direct/remedy.c
+    direct/engine.c
+    direct/flights.c
+    direct/link.c
+    direct/loading.c
+    direct/request.c
+    direct/roster.c
+    direct/sender.c
     rdkafka/batch_limit.c
     rdkafka/engine.c
     rdkafka/handoff.c

@@ -59,7 +59,8 @@ kt_status kt_producer_open(const kt_config *config, kt_producer **out, kt_error 
         return rc;
     }
 
-    producer->engine_type = &kt_engine_rdkafka;
+    bool direct = producer->settings->producer.engine == KT_ENGINE_DIRECT;
+    producer->engine_type = direct ? &kt_engine_direct : &kt_engine_rdkafka;
     kt_gate_init(&producer->gate);
     kt_topics_init(&producer->topics, producer->settings, producer->seats);
     kt_ledger_init(&producer->ledger, (uint64_t)producer->settings->producer.buffer_memory,

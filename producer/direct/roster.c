@@ -1,6 +1,7 @@
 #include "producer/direct/sender.h"
 
 #include "base/clock.h"
+#include "producer/failures.h"
 #include "protocol/batch.h"
 
 #include <inttypes.h>
@@ -155,10 +156,16 @@ static void fail_active(kt_sender *sender, const kt_error *cause)
     }
 }
 
-void kt_roster_fail(kt_sender *sender, const kt_error *cause)
+void kt_roster_abandon(kt_sender *sender)
 {
     take_in_stirred(sender);
-    fail_active(sender, cause);
+    for (kt_slot *slot = TAILQ_FIRST(&sender->active); slot; slot = TAILQ_NEXT(slot, in_active)) {
+        kt_error cause;
+        sender->reviewing = slot;
+        kt_word_closed(&cause, explain(sender, slot->lane->route, slot->lane->partition, &cause));
+        kt_outbox_fail(slot->outbox, &cause);
+    }
+    sender->reviewing = NULL;
 }
 
 static void seek_producer_id(kt_sender *sender)

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-static const kt_error closed = {KT_ECLOSED,
-                                "the producer was closed before the record was acknowledged"};
+/* For batches in flight whose records have been reported already. */
+static const kt_error closed = {KT_ECLOSED, "the producer was closed"};
 
 static bool reserve_polls(kt_sender *sender, size_t links)
 {
@@ -85,7 +85,7 @@ static int64_t transmit(kt_sender *sender)
 
 static int64_t give_up(kt_sender *sender)
 {
-    kt_roster_fail(sender, &closed);
+    kt_roster_abandon(sender);
     for (size_t i = 0; i < sender->link_count; i++)
         kt_link_disconnect(sender, sender->links[i], &closed);
     sender->progressed = true;

@@ -133,8 +133,8 @@ int64_t kt_roster_review(kt_sender *sender);
 /* Whether the producer id has changed under the slots since their review. */
 bool kt_roster_is_outdated(const kt_sender *sender);
 
-/* Fails the records of every partition, with those that have only just come. */
-void kt_roster_fail(kt_sender *sender, const kt_error *cause);
+/* Fails every record as KT_ECLOSED, with those that have only just come. */
+void kt_roster_abandon(kt_sender *sender);
 
 /* link.c */
 
