@@ -35,7 +35,7 @@ kt_add_component(producer
     direct/link.c
     direct/loading.c
     direct/request.c
-    direct/roster.c
+    direct/slots.c
     direct/sender.c
     rdkafka/batch_limit.c
     rdkafka/engine.c

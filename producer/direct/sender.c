@@ -20,7 +20,7 @@ static bool reserve_polls(kt_sender *sender, size_t links)
 
 bool kt_sender_init(kt_sender *sender)
 {
-    kt_roster_init(sender);
+    kt_slots_init(sender);
     sender->polled_at = kt_now_ms();
     return reserve_polls(sender, 0);
 }
@@ -31,7 +31,7 @@ void kt_sender_free(kt_sender *sender)
         kt_link_disconnect(sender, sender->links[i], &closed);
         kt_link_free(sender->links[i]);
     }
-    kt_roster_free(sender);
+    kt_slots_free(sender);
     free(sender->links);
     free(sender->polls);
 }
@@ -85,7 +85,7 @@ static int64_t transmit(kt_sender *sender)
 
 static int64_t give_up(kt_sender *sender)
 {
-    kt_roster_abandon(sender);
+    kt_slots_abandon(sender);
     for (size_t i = 0; i < sender->link_count; i++)
         kt_link_disconnect(sender, sender->links[i], &closed);
     sender->progressed = true;
@@ -98,9 +98,9 @@ static int64_t advance(kt_sender *sender)
     if (sender->progressed)
         sender->host.settle(sender->host.owner);
     sender->unreviewed = false;
-    int64_t review_at = kt_roster_review(sender);
+    int64_t review_at = kt_slots_review(sender);
     int64_t transmit_at = transmit(sender);
-    if (sender->unreviewed || kt_roster_is_outdated(sender))
+    if (sender->unreviewed || kt_slots_is_outdated(sender))
         return 0;
     return kt_sooner(review_at, transmit_at);
 }

@@ -2,7 +2,7 @@
  * The I/O thread's state, and its parts:
  *
  *   sender.c   the loop: poll, read the answers, review the partitions, send, sleep
- *   roster.c   the partitions that have records, and which broker each waits for
+ *   slots.c    the partitions that have records, and which broker each waits for
  *   link.c     one broker: dialling, backing off, timeouts, and when to send
  *   flights.c  the requests in flight on a link, from their frames to their answers
  *   loading.c  which batches the next request carries
@@ -122,19 +122,19 @@ void kt_sender_sleep(kt_sender *sender, int64_t until);
 /* The link to that broker, made or readdressed if need be. NULL without memory. */
 kt_link *kt_sender_link(kt_sender *sender, const kt_leader *broker);
 
-/* roster.c */
+/* slots.c */
 
-void kt_roster_init(kt_sender *sender);
-void kt_roster_free(kt_sender *sender);
+void kt_slots_init(kt_sender *sender);
+void kt_slots_free(kt_sender *sender);
 
 /* Takes in stirred lanes, follows leaders and expires records. Returns when it is next needed. */
-int64_t kt_roster_review(kt_sender *sender);
+int64_t kt_slots_review(kt_sender *sender);
 
 /* Whether the producer id has changed under the slots since their review. */
-bool kt_roster_is_outdated(const kt_sender *sender);
+bool kt_slots_is_outdated(const kt_sender *sender);
 
 /* Fails every record as KT_ECLOSED, with those that have only just come. */
-void kt_roster_abandon(kt_sender *sender);
+void kt_slots_abandon(kt_sender *sender);
 
 /* link.c */
 

@@ -37,7 +37,7 @@ static int open_rig(void **state)
     };
     r->sender.settings = &r->settings;
     EXPECT_OK(kt_accumulator_open(&r->settings, -1, &r->sender.accumulator, &err));
-    kt_roster_init(&r->sender);
+    kt_slots_init(&r->sender);
     r->link = kt_link_new(&(kt_leader){.id = 1});
     assert_non_null(r->link);
     return 0;

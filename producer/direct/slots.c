@@ -25,7 +25,7 @@ static bool explain(void *context, const kt_route *route, int32_t partition, kt_
     return true;
 }
 
-void kt_roster_init(kt_sender *sender)
+void kt_slots_init(kt_sender *sender)
 {
     SLIST_INIT(&sender->slots);
     TAILQ_INIT(&sender->active);
@@ -41,7 +41,7 @@ void kt_roster_init(kt_sender *sender)
     };
 }
 
-void kt_roster_free(kt_sender *sender)
+void kt_slots_free(kt_sender *sender)
 {
     kt_slot *slot;
     while ((slot = SLIST_FIRST(&sender->slots))) {
@@ -156,7 +156,7 @@ static void fail_active(kt_sender *sender, const kt_error *cause)
     }
 }
 
-void kt_roster_abandon(kt_sender *sender)
+void kt_slots_abandon(kt_sender *sender)
 {
     take_in_stirred(sender);
     for (kt_slot *slot = TAILQ_FIRST(&sender->active); slot; slot = TAILQ_NEXT(slot, in_active)) {
@@ -186,7 +186,7 @@ static void seek_producer_id(kt_sender *sender)
     }
 }
 
-bool kt_roster_is_outdated(const kt_sender *sender)
+bool kt_slots_is_outdated(const kt_sender *sender)
 {
     return sender->reviewed.producer_id != sender->rules.producer_id ||
            sender->reviewed.producer_epoch != sender->rules.producer_epoch;
@@ -196,7 +196,7 @@ bool kt_roster_is_outdated(const kt_sender *sender)
 static bool renew_assumptions(kt_sender *sender)
 {
     uint64_t version = kt_directory_version(sender->directory);
-    bool changed = kt_roster_is_outdated(sender) || sender->reviewed.hurry != sender->hurry ||
+    bool changed = kt_slots_is_outdated(sender) || sender->reviewed.hurry != sender->hurry ||
                    sender->reviewed.directory_version != version;
     sender->reviewed.directory_version = version;
     sender->reviewed.producer_id = sender->rules.producer_id;
@@ -205,7 +205,7 @@ static bool renew_assumptions(kt_sender *sender)
     return changed;
 }
 
-int64_t kt_roster_review(kt_sender *sender)
+int64_t kt_slots_review(kt_sender *sender)
 {
     take_in_stirred(sender);
     seek_producer_id(sender);
