@@ -77,9 +77,12 @@ static bool wait_for_turn(kt_ledger *ledger, const kt_parcel *parcel, int64_t de
     kt_ledger_waiter self = {0};
     *link_to(ledger, NULL) = &self;
     bool ready;
-    while (!(ready = ledger->queue == &self && fits(ledger, parcel)) && !ledger->closed &&
-           kt_cond_wait_until(&ledger->changed, &ledger->lock, deadline))
-        continue;
+    while (!(ready = ledger->queue == &self && fits(ledger, parcel)) && !ledger->closed) {
+        if (ledger->make_room)
+            ledger->make_room(ledger->engine);
+        if (!kt_cond_wait_until(&ledger->changed, &ledger->lock, deadline))
+            break;
+    }
     *link_to(ledger, &self) = self.next;
     if (ledger->queue)
         pthread_cond_broadcast(&ledger->changed);

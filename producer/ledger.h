@@ -29,6 +29,9 @@ typedef struct {
     kt_seats *seats;
     uint32_t lent; /* a bit for each seat that has had credit since the last recall */
     bool closed;
+    /* The engine's make_room, if it has one; set before the first record. */
+    void (*make_room)(kt_engine *engine);
+    kt_engine *engine;
 } kt_ledger;
 
 void kt_ledger_init(kt_ledger *ledger, uint64_t capacity, kt_seats *seats);

@@ -31,6 +31,8 @@ static kt_status open_parts(kt_producer *producer, kt_error *err)
     if (rc == KT_OK)
         rc = producer->engine_type->open(settings, kt_producer_host(producer), &producer->engine,
                                          err);
+    producer->ledger.make_room = producer->engine_type->make_room;
+    producer->ledger.engine = producer->engine;
     if (rc == KT_OK)
         rc = kt_topics_start(&producer->topics, producer->engine_type, producer->engine, err);
     return rc;

@@ -55,10 +55,9 @@ static void *run_engine(void *arg)
             .abandon = atomic_load(&engine->abandoned),
         };
         int64_t next = kt_sender_turn(sender, orders);
-        if (orders.hurry && (sender->progressed || TAILQ_EMPTY(&sender->active))) {
-            cramped = false;
+        if (orders.hurry && (sender->progressed || TAILQ_EMPTY(&sender->active)))
             announce_progress(engine);
-        }
+        cramped &= !sender->progressed; /* whoever still finds no room says so again */
         kt_sender_sleep(sender, next);
     }
     return NULL;
