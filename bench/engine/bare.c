@@ -25,8 +25,6 @@ enum {
     INIT_PRODUCER_ID = 22,
     IN_FLIGHT = 5,
     REQUEST_BYTES = 1 << 20,
-    /* With keys, all batches fill at once. Past this many bytes, the oldest go unfilled. */
-    HELD_BYTES = 4 << 20,
     MOST_BATCHES = 256, /* in a request */
     RECORD_OVERHEAD = 32,
     LANE_PREFIX = 8 /* the partition's number and the batch's size */
@@ -45,8 +43,8 @@ static struct {
     int fd;
     lane *lanes;
     uint8_t *memory;
-    size_t batch_size, held;
-    int32_t sticky, oldest;
+    size_t batch_size;
+    int32_t sticky;
     int16_t acks, epoch;
     int64_t producer_id, now_ms;
     int64_t requests, answers, acknowledged;
@@ -120,7 +118,6 @@ static struct iovec seal(lane *from)
     kt_batch_seal(&batch, from->start);
     kt_store_be32(from->start - LANE_PREFIX, (uint32_t)(from - bare.lanes));
     kt_store_be32(from->start - 4, (uint32_t)batch.size);
-    bare.held -= batch.size - KT_BATCH_HEADER_SIZE;
     from->sequence += from->count;
     from->count = 0;
     from->at = from->start + KT_BATCH_HEADER_SIZE;
@@ -143,18 +140,19 @@ static void write_produce(struct iovec *parts, int batches)
     parts[1] = (struct iovec){0};
 }
 
-/* Sends the batches of up to `most` partitions from `partition` on, and returns the next. */
-static int32_t send_request(int32_t partition, int32_t most)
+/* Sends a partition's batch, and those of the next partitions while the request has room. */
+static void send_request(int32_t partition)
 {
     struct iovec parts[2 + MOST_BATCHES];
     int batches = 0;
     int64_t records = 0;
     size_t bytes = 0;
-    for (; most > 0 && batches < MOST_BATCHES && bytes < REQUEST_BYTES; most--) {
-        lane *from = &bare.lanes[partition];
-        partition = (partition + 1) % bare.work->partitions;
+    for (int32_t i = 0; i < bare.work->partitions && batches < MOST_BATCHES; i++) {
+        lane *from = &bare.lanes[(partition + i) % bare.work->partitions];
         if (!from->count)
             continue;
+        if (batches && bytes + (size_t)(from->at - from->start) > REQUEST_BYTES)
+            break;
         records += from->count;
         parts[2 + batches] = seal(from);
         bytes += parts[2 + batches++].iov_len;
@@ -163,7 +161,6 @@ static int32_t send_request(int32_t partition, int32_t most)
         await_acknowledgement();
     bare.records_in[bare.requests++ % IN_FLIGHT] = records;
     write_produce(parts, batches);
-    return partition;
 }
 
 static void append(lane *to, const sample *record, bool keyed, size_t value_len)
@@ -183,7 +180,6 @@ static void append(lane *to, const sample *record, bool keyed, size_t value_len)
     at = kt_varlong_write(at, (int64_t)value_len);
     at = mempcpy(at, record->value, value_len);
     *at++ = 0;
-    bare.held += (size_t)(at - to->at);
     to->at = at;
 }
 
@@ -197,17 +193,19 @@ static void send_records(const job *work, sample *samples, size_t count)
             partition = (kt_murmur2(samples[i].key, KEY_LEN) & INT32_MAX) % work->partitions;
         lane *to = &bare.lanes[partition];
         append(to, &samples[i], work->keyed, work->value_len);
-        if ((size_t)(to->at - to->start) > full)
-            bare.sticky = send_request(partition, 1);
+        if ((size_t)(to->at - to->start) > full) {
+            send_request(partition);
+            bare.sticky = (partition + 1) % work->partitions;
+        }
     }
-    if (bare.held > HELD_BYTES)
-        bare.oldest = send_request(bare.oldest, work->partitions);
 }
 
 static int64_t flush(void)
 {
-    while (bare.held)
-        bare.oldest = send_request(bare.oldest, bare.work->partitions);
+    for (int32_t i = 0; i < bare.work->partitions; i++) {
+        if (bare.lanes[i].count)
+            send_request(i);
+    }
     while (bare.answers < bare.requests)
         await_acknowledgement();
     return bare.acknowledged;

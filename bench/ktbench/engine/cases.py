@@ -101,8 +101,8 @@ class Case:
 
     def settings(self, contender: Contender) -> dict[str, object]:
         """Returns the same guarantees and batching for all, in the contender's own words."""
-        # Java reserves a whole batch.size for every open or unanswered batch.
-        batch = 1_000_000 if self.partitions <= 12 else 250_000
+        # With keys every partition has batches open, and Java reserves batch.size for each.
+        batch = {1: 1_000_000, 12: 250_000, 200: 32_768}[self.partitions if self.keyed else 1]
         shared: dict[str, object] = {
             "acks": "all" if self.idempotent else 1,
             "enable.idempotence": str(self.idempotent).lower(),
@@ -122,13 +122,10 @@ class Case:
                 "partitioner": "murmur2_random",
                 "socket.nagle.disable": "true",
             }
-        if contender.driver == "java":
-            return shared | {
-                "buffer.memory": max(BUFFER_BYTES, 4 * self.partitions * batch * self.keyed),
-                "send.buffer.bytes": -1,  # The kernel's own sizing, which the others have.
-                "enable.metrics.push": "false",
-            }
         shared["buffer.memory"] = BUFFER_BYTES
+        if contender.driver == "java":
+            # The kernel then sizes the socket's buffer, as it does for the others.
+            return shared | {"send.buffer.bytes": -1, "enable.metrics.push": "false"}
         if contender.dialect == "java":
             return shared
         return shared | {"kt.engine": contender.dialect, "partitioner.class": "sticky"}

@@ -32,12 +32,23 @@ def command_of(driver: str, build: Path) -> list[str]:
         return [str(build / "bench/engine_driver")]
     if driver == "java":
         java, *rest = program_command(SOURCES / "EngineDriver.java", quick=False)
-        return [java, "-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", *rest]
+        heap = ["-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch"]
+        return [java, *heap, "-XX:-UseDynamicNumberOfCompilerThreads", *rest]
     program = cache_dir("go") / "engine_driver"
     with locked(program):
         compile_it = [installed("go"), "build", "-buildvcs=false", "-o", str(program)]
         run_step(compile_it, "go build", SOURCES / "franz")
     return [str(program)]
+
+
+def compiler_seconds(pid: int) -> float:
+    """Returns the CPU time so far of a JVM's compiler threads; 0 for any other process."""
+    nanoseconds = 0
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            if (thread / "comm").read_text().startswith(("C1 Compiler", "C2 Compiler")):
+                nanoseconds += int((thread / "schedstat").read_text().split()[0])
+    return nanoseconds / 1e9
 
 
 class Driver:
@@ -58,13 +69,15 @@ class Driver:
         """Returns the timed step's figures, and the records of the whole job."""
         patience = _PATIENCE_S + timed_ms / 1000
         sent = self._step(" ".join(map(str, job)), patience)[0] + self._step("warm", patience)[0]
-        cpu_before, started = cpu_seconds(self._process.pid), time.perf_counter()
+        pid = self._process.pid
+        compiler, cpu, started = compiler_seconds(pid), cpu_seconds(pid), time.perf_counter()
         records, acknowledged, p50, p99 = self._step("go", patience)
-        seconds, cpu = time.perf_counter() - started, cpu_seconds(self._process.pid) - cpu_before
+        seconds, cpu = time.perf_counter() - started, cpu_seconds(pid) - cpu
+        compiler = compiler_seconds(pid) - compiler
         self._step("close", patience)
         if acknowledged != sent + records:
             raise DevError(f"{job[0]} sent {sent + records}, but {acknowledged} were acknowledged")
-        return Run(records, seconds, cpu, p50 / 1e3, p99 / 1e3), acknowledged
+        return Run(records, seconds, cpu - compiler, p50 / 1e3, p99 / 1e3, compiler), acknowledged
 
     def _step(self, line: str, patience: float) -> list[int]:
         assert self._process.stdin

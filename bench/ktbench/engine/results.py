@@ -21,6 +21,8 @@ class Run:
     cpu_seconds: float
     p50_us: float = 0
     p99_us: float = 0
+    compiler_seconds: float = 0
+    """What a JVM's compiler took meanwhile, which `cpu_seconds` leaves out."""
     stored_bytes: float = 0
     """What a record took in the broker's log."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ktbench.broker.nodes import Node
 from ktbench.engine import payload
 from ktbench.engine.cases import CONTENDERS, KAFKA, Case, Contender
-from ktbench.engine.drivers import Driver, command_of
+from ktbench.engine.drivers import Driver, command_of, compiler_seconds
 from ktbench.engine.results import Outcome, Run
 from ktbench.measure import installed, measure
 from ktdev.admin import end_offsets
@@ -25,11 +25,14 @@ class Effort:
     rounds: int = 3
     timed_ms: int = 200
     lines: int = 3_000_000
-    jit_rounds: int = 4
-    """Unmeasured seconds of work for a new JVM, whether producer or broker."""
+    first_warm_turns: int = 40
+    """The most unmeasured turns for a new JVM, whether producer or broker."""
+    warm_turns: int = 4
+    """The same before each later case."""
 
 
-QUICK = Effort(rounds=1, timed_ms=20, lines=100_000, jit_rounds=0)
+QUICK = Effort(rounds=1, timed_ms=20, lines=100_000, first_warm_turns=0, warm_turns=0)
+_CALM_SHARE = 0.05  # A JVM is warm when its compiler works for less than this of a turn.
 _PACED_STRETCH = 3  # A 99th percentile needs a thousand records.
 
 
@@ -42,7 +45,7 @@ class Track:
         self._effort = effort
         self._cleanup = cleanup
         self._drivers: dict[str, Driver] = {}
-        self._warm: set[object] = set()
+        self._warm: set[str] = set()
 
     def race(self, node: Node, case: Case) -> Outcome:
         """Gives everyone a turn a round, reversing the order each round."""
@@ -61,16 +64,21 @@ class Track:
         return outcome
 
     def _warm_up(self, node: Node, case: Case) -> None:
-        """Has each JVM compile the code of a case, before its compiler can disturb a turn."""
-        jvms = {"java"} & set(case.contenders) | {KAFKA} & {case.broker}
-        name = "java" if "java" in jvms else case.contenders[0]
-        paths = {(jvm, case.codec, case.keyed, case.pace, case.threads) for jvm in jvms}
-        if not paths <= self._warm:
-            seconds = self._effort.jit_rounds if not jvms <= self._warm else 1
-            brief = replace(case, partitions=min(case.partitions, 12), pace=case.pace * 5)
-            for _ in range(min(seconds, self._effort.jit_rounds)):
-                self._turn(node, brief, CONTENDERS[name], 800, None)
-        self._warm |= {*jvms, *paths}
+        """Runs unmeasured turns until the compilers of the case's JVMs have calmed down."""
+        if not (jvms := {"java", KAFKA} & {*case.contenders, case.broker}):
+            return
+        who = CONTENDERS["java" if "java" in jvms else case.contenders[0]]
+        turns = self._effort.warm_turns if jvms <= self._warm else self._effort.first_warm_turns
+        self._warm |= jvms
+        if case.broker == KAFKA:
+            case = replace(case, partitions=min(case.partitions, 12), pace=case.pace * 5)
+        assert node.pid
+        for _ in range(turns):
+            broker_before, started = compiler_seconds(node.pid), time.monotonic()
+            run = self._turn(node, case, who, Effort.timed_ms, None)
+            broker = (compiler_seconds(node.pid) - broker_before) / (time.monotonic() - started)
+            if max(broker, run.compiler_seconds / run.seconds) < _CALM_SHARE:
+                break
 
     def _turn(
         self, node: Node, case: Case, who: Contender, timed_ms: int, shared: str | None
@@ -96,7 +104,7 @@ class Track:
             self._cleanup.callback(self._drivers[who.driver].close)
         shape = [case.partitions, case.size, int(case.keyed), case.threads, case.pace]
         settings = [word for setting in case.settings(who).items() for word in setting]
-        job = [who.mode, node.address, topic, *shape, timed_ms // 4, timed_ms, *settings]
+        job = [who.mode, node.address, topic, *shape, timed_ms // 2, timed_ms, *settings]
         return self._drivers[who.driver].run(job, timed_ms)
 
     def _run_command(self, node: Node, case: Case, who: Contender, topic: str) -> Run:

@@ -25,6 +25,9 @@ def markdown(results: Results) -> str:
         f"{results.setting} {sum(verdict.met for verdict in verdicts)} of {len(verdicts)} targets "
         "are met; a miss is in bold. Brackets hold the range of the rounds' ratios."
     )
+    if java := [run for outcome in results.outcomes for run in outcome.runs.get("java", [])]:
+        busy = statistics.median(run.compiler_seconds / run.seconds for run in java)
+        summary += f" Java's compiler was at work for {busy:.0%} of its median turn."
     blocks = [textwrap.fill(summary, 100)]
     for part in PARTS:
         if outcomes := [outcome for outcome in results.outcomes if outcome.case.part == part]:
