@@ -1,6 +1,6 @@
 /* Turning librdkafka's events into reports. */
-#include "producer/rdkafka/session.h"
 #include "producer/failures.h"
+#include "producer/rdkafka/session.h"
 
 enum {
     MESSAGES_PER_READ = 256,

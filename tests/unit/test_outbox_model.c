@@ -217,13 +217,20 @@ static const struct {
     int weight;
     severity severity;
 } events[] = {
-    {send_records, 60, ROUTINE},     {transmit, 90, ROUTINE},
-    {serve, 60, ROUTINE},            {receive, 60, ROUTINE},
-    {pass_time, 30, ROUTINE},        {serve_badly, 10, PASSING},
-    {cut_connection, 8, PASSING},    {serve_stray, 4, PASSING},
-    {move_leader, 3, PASSING},       {serve_fatally, 5, GRAVE},
-    {change_size_limit, 3, GRAVE},   {remake_topic, 4, GRAVE},
-    {expire_producer_state, 10, GRAVE}, {run_out_of_memory, 1, GRAVE},
+    {send_records, 60, ROUTINE},
+    {transmit, 90, ROUTINE},
+    {serve, 60, ROUTINE},
+    {receive, 60, ROUTINE},
+    {pass_time, 30, ROUTINE},
+    {serve_badly, 10, PASSING},
+    {cut_connection, 8, PASSING},
+    {serve_stray, 4, PASSING},
+    {move_leader, 3, PASSING},
+    {serve_fatally, 5, GRAVE},
+    {change_size_limit, 3, GRAVE},
+    {remake_topic, 4, GRAVE},
+    {expire_producer_state, 10, GRAVE},
+    {run_out_of_memory, 1, GRAVE},
     {deny_access, 1, GRAVE},
 };
 
@@ -290,7 +297,9 @@ static const char *judge(severity worst, bool idempotent)
 static void run_histories(severity worst, bool idempotent)
 {
     const char *given = getenv("KT_MODEL_RUNS");
-    unsigned long runs = given ? strtoul(given, NULL, 10) : worst == GRAVE && idempotent ? 2000 : 300;
+    unsigned long runs = given                          ? strtoul(given, NULL, 10)
+                         : worst == GRAVE && idempotent ? 2000
+                                                        : 300;
     memset(&seen, 0, sizeof seen);
     for (unsigned long seed = 1; seed <= runs; seed++) {
         begin(seed, worst, idempotent);
