@@ -1,6 +1,6 @@
 /*
  * Seeded histories of one outbox, a network and a partition's brokers, each audited against the
- * log. KT_MODEL_RUNS sets how many of each kind.
+ * log. KT_OUTBOX_HISTORIES sets how many of each kind.
  */
 #include "base/clock.h"
 #include "base/error.h"
@@ -296,7 +296,7 @@ static const char *judge(severity worst, bool idempotent)
 
 static void run_histories(severity worst, bool idempotent)
 {
-    const char *given = getenv("KT_MODEL_RUNS");
+    const char *given = getenv("KT_OUTBOX_HISTORIES");
     unsigned long runs = given                          ? strtoul(given, NULL, 10)
                          : worst == GRAVE && idempotent ? 2000
                                                         : 300;
