@@ -86,7 +86,9 @@ typedef struct {
 
     /*
      * Sending threads; never waits. Takes the parcels in order and returns how many, fewer only
-     * when out of memory. With `borrow`, keys and values stay valid until their reports.
+     * when out of memory. With `borrow`, keys and values stay valid until their reports. The
+     * caller may hold its seat (producer/seats.h), so this must not call the host or the
+     * application.
      */
     size_t (*submit)(kt_engine *engine, const kt_route *route, const kt_parcel *parcels,
                      size_t count, bool borrow);

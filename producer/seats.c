@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-
-enum {
-    SPINS = 2000, /* about a run of records; a holder who takes longer has lost its processor */
-    NAP_NS = 20000,
-};
 
 /* Dealt in turn, so that threads which start together sit apart. 0 until the first send. */
 static _Thread_local unsigned seat_number;
@@ -19,11 +13,6 @@ kt_seats *kt_seats_new(void)
     return seats ? memset(seats, 0, sizeof *seats) : NULL;
 }
 
-static bool try_take(kt_seat *seat)
-{
-    return !atomic_exchange_explicit(&seat->taken, true, memory_order_acquire);
-}
-
 kt_seat *kt_seats_take(kt_seats *seats)
 {
     unsigned number = seat_number;
@@ -32,7 +21,7 @@ kt_seat *kt_seats_take(kt_seats *seats)
     kt_seat *seat = &seats->all[number % KT_SEAT_COUNT];
     if (atomic_load_explicit(&seat->claims, memory_order_relaxed))
         return NULL;
-    if (try_take(seat))
+    if (kt_latch_try(&seat->taken))
         return seat;
     seat_number = 0; /* it may be shared with another sender, so move */
     return NULL;
@@ -40,17 +29,10 @@ kt_seat *kt_seats_take(kt_seats *seats)
 
 void kt_seat_claim(kt_seat *seat)
 {
-    if (try_take(seat))
+    if (kt_latch_try(&seat->taken))
         return;
     atomic_fetch_add(&seat->claims, 1);
-    int spins = 0;
-    while (atomic_load_explicit(&seat->taken, memory_order_relaxed) || !try_take(seat)) {
-        /* Sleeping, unlike yielding, also lets a holder of lower priority run. */
-        if (spins < SPINS)
-            spins++;
-        else
-            nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    }
+    kt_latch_lock(&seat->taken);
     atomic_fetch_sub(&seat->claims, 1);
 }
 

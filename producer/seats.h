@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/thread.h"
+#include "producer/latch.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -18,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    alignas(KT_CACHE_LINE) atomic_bool taken;
+    alignas(KT_CACHE_LINE) kt_latch taken;
     atomic_uint claims; /* senders keep off meanwhile, or a busy one would starve the claim */
 
     /* The rest is for whoever has taken it. */
@@ -42,7 +43,7 @@ void kt_seat_claim(kt_seat *seat);
 
 static inline void kt_seat_leave(kt_seat *seat)
 {
-    atomic_store_explicit(&seat->taken, false, memory_order_release);
+    kt_latch_unlock(&seat->taken);
 }
 
 /* Returns once every sender who was seated at the call has left. */

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "producer/direct/batch_fill.h"
 #include "producer/direct/lane_table.h"
-#include "producer/direct/latch.h"
+#include "producer/latch.h"
 
 #include <pthread.h>
 #include <stdalign.h>
@@ -24,8 +24,8 @@
 typedef struct lane {
     alignas(CACHE_LINE) kt_lane shown;
     kt_latch latch;
-    bool stirred;      /* announced, and not yet returned to the I/O thread */
-    atomic_uint ratio; /* how well its batches compress */
+    bool stirred;        /* announced, and not yet returned to the I/O thread */
+    atomic_uint ratio;   /* how well its batches compress */
     kt_batch_body *open; /* the newest batch, if it has room */
     kt_direct_batch *oldest, *newest;
     size_t expected; /* the memory that its last batch filled */
@@ -192,7 +192,9 @@ static bool begin_batch(kt_accumulator *accumulator, lane *into, const kt_parcel
     const kt_producer_settings *settings = accumulator->settings;
     int64_t now = kt_now_ms();
     kt_batch_body like = {
-        .batch = {.route = into->shown.route, .partition = into->shown.partition, .created_at = now},
+        .batch = {.route = into->shown.route,
+                  .partition = into->shown.partition,
+                  .created_at = now},
         .limit = size_limit(settings, into),
         .expected = into->expected,
         .codec = (kt_codec)settings->compression,

@@ -32,9 +32,14 @@ static inline __attribute__((cold)) void kt_latch_wait(kt_latch *latch)
     }
 }
 
+static inline bool kt_latch_try(kt_latch *latch)
+{
+    return !atomic_exchange_explicit(latch, true, memory_order_acquire);
+}
+
 static inline void kt_latch_lock(kt_latch *latch)
 {
-    while (atomic_exchange_explicit(latch, true, memory_order_acquire))
+    while (!kt_latch_try(latch))
         kt_latch_wait(latch);
 }
 
