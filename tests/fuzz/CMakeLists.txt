@@ -28,3 +28,4 @@ kt_add_fuzzer(channel SOURCES ../unit/memory_fs.c ../unit/memory_node.c USES kt_
 kt_add_fuzzer(escapes USES kt_agent)
 kt_add_fuzzer(greeting USES kt_transport)
 kt_add_fuzzer(scram USES kt_transport)
+kt_add_fuzzer(directory USES kt_producer)
