@@ -181,6 +181,11 @@ static void abandon(kt_engine *engine)
     wake(engine);
 }
 
+static void interrupt(kt_engine *engine)
+{
+    kt_directory_interrupt(engine->sender.directory);
+}
+
 const kt_engine_type kt_engine_direct = {
     .record_overhead = KT_DIRECT_RECORD_OVERHEAD,
     .header_overhead = KT_DIRECT_HEADER_OVERHEAD,
@@ -193,5 +198,6 @@ const kt_engine_type kt_engine_direct = {
     .hurry = hurry,
     .make_room = make_room,
     .abandon = abandon,
+    .interrupt = interrupt,
     .close = close_engine,
 };
