@@ -203,6 +203,17 @@ static void warn_unused(kt_resolver *r)
             r->settings->security.protocol_name);
 }
 
+/* Before the mechanism's own properties, which it would be pointless to ask for. */
+static kt_status check_engine(const kt_resolver *r, const sasl_conf *conf, kt_error *err)
+{
+    if (r->settings->producer.engine != KT_ENGINE_DIRECT ||
+        logins[conf->mechanism].put == put_password_login)
+        return KT_OK;
+    return kt_resolver_fail(r, err, "sasl.mechanism",
+                            "%s needs kt.engine=librdkafka; direct has PLAIN and SCRAM",
+                            mechanism_names[conf->mechanism]);
+}
+
 kt_status kt_resolve_sasl(kt_resolver *r, kt_error *err)
 {
     if (!r->settings->security.sasl) {
@@ -213,6 +224,8 @@ kt_status kt_resolve_sasl(kt_resolver *r, kt_error *err)
     kt_status rc = kt_resolver_parse(r, kt_sasl_props, &conf, err);
     if (rc == KT_OK && conf.jaas_text)
         rc = read_jaas(r, &conf, err);
+    if (rc == KT_OK)
+        rc = check_engine(r, &conf, err);
     if (rc == KT_OK) {
         r->settings->security.sasl_mechanism = mechanism_names[conf.mechanism];
         kt_resolver_put(r, "sasl.mechanism", mechanism_names[conf.mechanism]);

@@ -26,6 +26,13 @@ def test_an_old_tutorial_works_as_typed(kafka3, topic):
     assert topic not in topics(zookeeper, "--list").lines
 
 
+def test_the_direct_engine_finds_its_brokers_there(kafka3, topic):
+    kafka3.create_topic(topic)
+    where = ["--zookeeper", kafka3.zookeeper, "--topic", topic]
+    run("kt-produce", *where, "--engine", "direct", input="one\n")
+    assert run("kt-consume", *where, "--from-beginning", "--max-messages", 1).lines == ["one"]
+
+
 @pytest.mark.parametrize("spelling", ["{zookeeper}/", "{dead},{zookeeper}"])
 def test_other_spellings_of_the_address_work_quietly(kafka3, topic, spelling):
     kafka3.create_topic(topic)
