@@ -10,6 +10,9 @@ int64_t kt_now_ns(void); /* monotonic */
 int64_t kt_now_ms(void); /* monotonic */
 int64_t kt_epoch_ms(void);
 
+/* The same answer at half the cost, for a thread that asks many times a millisecond. */
+int64_t kt_epoch_ms_often(void);
+
 /* KT_NEVER for a negative timeout. */
 int64_t kt_deadline(int64_t timeout_ms);
 

@@ -17,20 +17,19 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#define CACHE_LINE 64
 #define AWAKE INT64_MIN
 #define AT_ONCE INT64_MIN
 
-typedef struct lane {
-    alignas(CACHE_LINE) kt_lane shown;
+typedef struct lane_state {
+    alignas(KT_CACHE_LINE) kt_lane shown;
     kt_latch latch;
     bool stirred;        /* announced, and not yet returned to the I/O thread */
     atomic_uint ratio;   /* how well its batches compress */
     kt_batch_body *open; /* the newest batch, if it has room */
     kt_direct_batch *oldest, *newest;
     size_t expected; /* the memory that its last batch filled */
-    struct lane *next_stirred;
-} lane;
+    struct lane_state *next_stirred;
+} lane_state;
 
 struct kt_accumulator {
     kt_lane_table topics; /* by a route's index, each a kt_lane_table of lanes by partition */
@@ -39,9 +38,9 @@ struct kt_accumulator {
     int wake_fd;
     pthread_mutex_t adding; /* to the tables */
 
-    alignas(CACHE_LINE) lane *_Atomic announced; /* newest first */
+    alignas(KT_CACHE_LINE) lane_state *_Atomic announced; /* newest first */
     _Atomic int64_t asleep_until;
-    lane *collected; /* the I/O thread's, oldest first */
+    lane_state *collected; /* the I/O thread's, oldest first */
 };
 
 _Static_assert((int)KT_COMPRESSION_GZIP == KT_CODEC_GZIP &&
@@ -52,7 +51,7 @@ _Static_assert((int)KT_COMPRESSION_GZIP == KT_CODEC_GZIP &&
 
 static void *allocate_lines(size_t size)
 {
-    void *memory = aligned_alloc(CACHE_LINE, size);
+    void *memory = aligned_alloc(KT_CACHE_LINE, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
@@ -119,11 +118,11 @@ static kt_lane_table *add_topic(kt_accumulator *accumulator, const kt_route *rou
     return lanes;
 }
 
-static lane *add_lane(kt_accumulator *accumulator, kt_lane_table *lanes, const kt_route *route,
+static lane_state *add_lane(kt_accumulator *accumulator, kt_lane_table *lanes, const kt_route *route,
                       int32_t partition)
 {
     pthread_mutex_lock(&accumulator->adding);
-    lane *added = kt_lane_table_get(lanes, (size_t)partition);
+    lane_state *added = kt_lane_table_get(lanes, (size_t)partition);
     if (!added && (added = allocate_lines(sizeof *added))) {
         added->shown = (kt_lane){.route = route, .partition = partition};
         atomic_init(&added->ratio, KT_RATIO_ONE);
@@ -137,14 +136,14 @@ static lane *add_lane(kt_accumulator *accumulator, kt_lane_table *lanes, const k
 }
 
 /* With the latch held. `*due` becomes the time by which the I/O thread must have looked. */
-static void stir(kt_accumulator *accumulator, lane *stirred, int64_t when, int64_t *due)
+static void stir(kt_accumulator *accumulator, lane_state *stirred, int64_t when, int64_t *due)
 {
     if (when < *due)
         *due = when;
     if (stirred->stirred)
         return;
     stirred->stirred = true;
-    lane *head = atomic_load(&accumulator->announced);
+    lane_state *head = atomic_load(&accumulator->announced);
     do
         stirred->next_stirred = head;
     while (!atomic_compare_exchange_weak(&accumulator->announced, &head, stirred));
@@ -161,7 +160,7 @@ static void wake_by(kt_accumulator *accumulator, int64_t due)
  * As in Java, batch.size counts compressed bytes, by an estimate with a margin of 5%. Unlike there,
  * a wrong estimate cannot take a batch past max.request.size.
  */
-static size_t size_limit(const kt_producer_settings *settings, lane *into)
+static size_t size_limit(const kt_producer_settings *settings, lane_state *into)
 {
     uint64_t limit = (uint64_t)settings->batch_size, most = (uint64_t)settings->max_request_size;
     if (settings->compression != KT_COMPRESSION_NONE) {
@@ -173,20 +172,20 @@ static size_t size_limit(const kt_producer_settings *settings, lane *into)
     return (size_t)(limit < most ? limit : most);
 }
 
-static void close_batch(lane *of)
+static void close_batch(lane_state *of)
 {
     of->expected = kt_body_used(of->open);
     of->open = NULL;
 }
 
-static void mark_full(kt_accumulator *accumulator, lane *of, int64_t *due)
+static void mark_full(kt_accumulator *accumulator, lane_state *of, int64_t *due)
 {
     if (of->oldest == of->newest)
         stir(accumulator, of, AT_ONCE, due);
     close_batch(of);
 }
 
-static bool begin_batch(kt_accumulator *accumulator, lane *into, const kt_parcel *parcel,
+static bool begin_batch(kt_accumulator *accumulator, lane_state *into, const kt_parcel *parcel,
                         int64_t timestamp, int64_t *due)
 {
     const kt_producer_settings *settings = accumulator->settings;
@@ -221,7 +220,7 @@ static bool begin_batch(kt_accumulator *accumulator, lane *into, const kt_parcel
     return true;
 }
 
-static __attribute__((noinline)) bool add_slowly(kt_accumulator *accumulator, lane *into,
+static __attribute__((noinline)) bool add_slowly(kt_accumulator *accumulator, lane_state *into,
                                                  const kt_parcel *parcel, int64_t timestamp,
                                                  int64_t *due)
 {
@@ -241,14 +240,14 @@ size_t kt_accumulator_append(kt_accumulator *accumulator, const kt_route *route,
     if (!lanes && !(lanes = add_topic(accumulator, route)))
         return 0;
     int64_t now = -1, due = KT_NEVER;
-    lane *held = NULL;
+    lane_state *held = NULL;
     size_t done = 0;
     for (; done < count; done++) {
         const kt_parcel *parcel = &parcels[done];
         int32_t partition = parcel->record.partition;
         int64_t timestamp = parcel->record.timestamp_ms;
         if (!(parcel->record.flags & KT_RECORD_TIMESTAMP))
-            timestamp = now >= 0 ? now : (now = kt_epoch_ms());
+            timestamp = now >= 0 ? now : (now = kt_epoch_ms_often());
         if (!held || held->shown.partition != partition) {
             if (held)
                 kt_latch_unlock(&held->latch);
@@ -274,7 +273,7 @@ static void collect(kt_accumulator *accumulator)
 {
     if (!atomic_load(&accumulator->announced))
         return;
-    for (lane *at = atomic_exchange(&accumulator->announced, NULL), *next; at; at = next) {
+    for (lane_state *at = atomic_exchange(&accumulator->announced, NULL), *next; at; at = next) {
         next = at->next_stirred;
         at->next_stirred = accumulator->collected;
         accumulator->collected = at;
@@ -285,7 +284,7 @@ kt_lane *kt_accumulator_next_stirred(kt_accumulator *accumulator)
 {
     if (!accumulator->collected)
         collect(accumulator);
-    lane *next = accumulator->collected;
+    lane_state *next = accumulator->collected;
     if (!next)
         return NULL;
     accumulator->collected = next->next_stirred;
@@ -309,9 +308,9 @@ void kt_accumulator_awake(kt_accumulator *accumulator)
     atomic_store(&accumulator->asleep_until, AWAKE);
 }
 
-bool kt_lane_peek(kt_lane *shown, kt_lane_head *head)
+bool kt_lane_peek(kt_lane *lane, kt_lane_head *head)
 {
-    lane *of = (lane *)shown;
+    lane_state *of = (lane_state *)lane;
     kt_latch_lock(&of->latch);
     const kt_batch_body *oldest = kt_body_of(of->oldest);
     if (oldest)
@@ -320,9 +319,9 @@ bool kt_lane_peek(kt_lane *shown, kt_lane_head *head)
     return oldest != NULL;
 }
 
-kt_direct_batch *kt_lane_take(kt_lane *shown)
+kt_direct_batch *kt_lane_take(kt_lane *lane)
 {
-    lane *of = (lane *)shown;
+    lane_state *of = (lane_state *)lane;
     kt_latch_lock(&of->latch);
     kt_direct_batch *batch = of->oldest;
     if (batch) {

@@ -117,7 +117,7 @@ void kt_direct_batch_report(kt_direct_batch *batch, const kt_verdict *verdict,
     kt_note_reader notes = kt_body_notes(body);
     kt_ticket ticket;
     for (const kt_note *note; (note = kt_note_next(&notes, &ticket));) {
-        int32_t index = note->index;
+        int32_t index = kt_note_index(note);
         const char *own = verdict->message_of ? verdict->message_of(verdict->context, index) : NULL;
         bool has_offset = verdict->base_offset >= 0 && verdict->base_offset <= INT64_MAX - index;
         kt_report report = {

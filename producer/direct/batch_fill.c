@@ -97,6 +97,11 @@ static void put_number(kt_batch_body *body, int64_t number)
         put(body, bytes, (size_t)(kt_varlong_write(bytes, number) - bytes));
 }
 
+static size_t field_size(kt_bytes field)
+{
+    return kt_varlong_size(kt_field_length(field)) + field.len;
+}
+
 static void put_field(kt_batch_body *body, kt_bytes field)
 {
     put_number(body, kt_field_length(field));
@@ -129,10 +134,10 @@ kt_fill kt_body_add(kt_batch_body *body, kt_pool *pool, const kt_parcel *parcel,
 {
     const kt_record *record = &parcel->record;
     const kt_header *headers = record->headers;
-    size_t size = kt_field_size(record->key) + kt_field_size(record->value) +
+    size_t size = field_size(record->key) + field_size(record->value) +
                   kt_varlong_size((int64_t)record->header_count);
     for (size_t i = 0; i < record->header_count; i++)
-        size += kt_field_size(kt_text(headers[i].name)) + kt_field_size(headers[i].value);
+        size += field_size(kt_text(headers[i].name)) + field_size(headers[i].value);
 
     kt_fill result = begin_record(body, pool, &parcel->ticket, timestamp, size);
     if (result != KT_FILL_DONE)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/thread.h"
 #include "producer/direct/batch.h"
 #include "protocol/batch.h"
 #include "protocol/varint.h"
@@ -27,10 +28,20 @@ typedef struct {
     int32_t key_len;
     int32_t value_len;
     uint32_t charge;
-    uint32_t index : 30;
-    uint32_t generation : 1;
-    uint32_t new_listener : 1; /* a kt_listener lies below it, for this and later notes */
+    uint32_t marks; /* not bit-fields, whose stores would first wait for the old contents */
 } kt_note;
+
+enum {
+    KT_NOTE_GENERATION = 1,
+    KT_NOTE_NEW_LISTENER = 2, /* a kt_listener lies below it, for this and later notes */
+    KT_NOTE_INDEX_SHIFT = 2,
+};
+
+/* Its record's place in the batch. */
+static inline int32_t kt_note_index(const kt_note *note)
+{
+    return (int32_t)(note->marks >> KT_NOTE_INDEX_SHIFT);
+}
 
 #define KT_NOTE_MOST (sizeof(kt_note) + sizeof(kt_listener))
 
@@ -114,7 +125,7 @@ static inline const kt_note *kt_note_next(kt_note_reader *reader, kt_ticket *tic
         reader->at = reader->chunk->end;
     }
     const kt_note *note = (const void *)(reader->at -= sizeof *note);
-    if (note->new_listener)
+    if (note->marks & KT_NOTE_NEW_LISTENER)
         memcpy(&reader->listener, reader->at -= sizeof(kt_listener), sizeof(kt_listener));
     *ticket = (kt_ticket){
         .on_report = reader->listener.on_report,
@@ -123,9 +134,15 @@ static inline const kt_note *kt_note_next(kt_note_reader *reader, kt_ticket *tic
         .key_len = note->key_len,
         .value_len = note->value_len,
         .charge = note->charge,
-        .generation = note->generation,
+        .generation = note->marks & KT_NOTE_GENERATION,
     };
     return note;
+}
+
+/* With many partitions there are too many streams for the processor to foresee by itself. */
+static inline void kt_prefetch_to_write(const uint8_t *near, intptr_t distance)
+{
+    __builtin_prefetch((const void *)((uintptr_t)near + (uintptr_t)distance), 1);
 }
 
 /* Counts a record of `size` bytes in. The tail must have KT_NOTE_MOST bytes of room. */
@@ -149,15 +166,15 @@ static inline void kt_body_enter(kt_batch_body *body, const kt_ticket *ticket, i
         .key_len = ticket->key_len,
         .value_len = ticket->value_len,
         .charge = ticket->charge,
-        .index = index & 0x3fffffff,
-        .generation = ticket->generation & 1,
-        .new_listener = new_listener,
+        .marks = index << KT_NOTE_INDEX_SHIFT | (new_listener ? KT_NOTE_NEW_LISTENER : 0) |
+                 ticket->generation,
     };
     if (new_listener) {
         body->listener = (kt_listener){ticket->on_report, ticket->context};
         memcpy(floor -= sizeof(kt_listener), &body->listener, sizeof(kt_listener));
     }
     body->tail->floor = floor;
+    kt_prefetch_to_write(floor, -2 * KT_CACHE_LINE);
 }
 
 static inline int64_t kt_field_length(kt_bytes bytes)
@@ -165,42 +182,61 @@ static inline int64_t kt_field_length(kt_bytes bytes)
     return bytes.data ? (int64_t)bytes.len : -1;
 }
 
-static inline size_t kt_field_size(kt_bytes bytes)
+/* The least numbers whose varints have two, three and four bytes. */
+enum {
+    KT_TWO_BYTES = 1 << 6,
+    KT_THREE_BYTES = 1 << 13,
+    KT_FOUR_BYTES = 1 << 20,
+};
+
+/* A varint from 0 to below KT_THREE_BYTES. */
+static inline uint8_t *kt_short_write(uint8_t *at, size_t number)
 {
-    return kt_varlong_size(kt_field_length(bytes)) + bytes.len;
+    if (number < KT_TWO_BYTES) {
+        at[0] = (uint8_t)(number << 1);
+        return at + 1;
+    }
+    at[0] = (uint8_t)(number << 1 | 0x80);
+    at[1] = (uint8_t)(number >> 6);
+    return at + 2;
 }
 
-static inline uint8_t *kt_field_write(uint8_t *at, kt_bytes bytes)
+static inline uint8_t *kt_short_field_write(uint8_t *at, kt_bytes bytes)
 {
-    at = kt_varlong_write(at, kt_field_length(bytes));
-    if (bytes.len)
-        memcpy(at, bytes.data, bytes.len);
-    return at + bytes.len;
+    if (!bytes.data)
+        return kt_varlong_write(at, -1);
+    return (uint8_t *)memcpy(kt_short_write(at, bytes.len), bytes.data, bytes.len) + bytes.len;
 }
 
-/* The common case of kt_body_add: not the first record, no headers, and room in the tail. */
+/*
+ * The common case of kt_body_add: not the first record, without headers, soon after the first, and
+ * small enough for its framing to matter. False, with nothing done, for any other.
+ */
 static inline bool kt_body_add_quickly(kt_batch_body *body, const kt_parcel *parcel,
                                        int64_t timestamp)
 {
     const kt_record *record = &parcel->record;
+    size_t delay = (size_t)(timestamp - body->base_timestamp), index = (size_t)body->batch.count;
+    /* Attributes, delay, index, two lengths and the header count take a byte each, or more. */
+    size_t length = 6 + record->key.len + record->value.len + (delay >= KT_TWO_BYTES) +
+                    (index >= KT_TWO_BYTES) + (index >= KT_THREE_BYTES) +
+                    (record->key.len >= KT_TWO_BYTES) + (record->value.len >= KT_TWO_BYTES);
+    size_t size = length + 1 + (length >= KT_TWO_BYTES);
     kt_chunk *tail = body->tail;
-    int64_t time_delta = timestamp - body->base_timestamp, index = body->batch.count;
-    size_t length = 1 + kt_varlong_size(time_delta) + kt_varlong_size(index) +
-                    kt_field_size(record->key) + kt_field_size(record->value) + 1;
-    size_t size = kt_varlong_size((int64_t)length) + length;
-    if (record->header_count || size + KT_NOTE_MOST > kt_chunk_room(tail) ||
-        body->size + size > body->limit)
+    if (record->header_count || (length | delay) >= KT_THREE_BYTES || index >= KT_FOUR_BYTES ||
+        size + KT_NOTE_MOST > kt_chunk_room(tail) || body->size + size > body->limit)
         return false;
 
     uint8_t *at = tail->at;
     tail->at = at + size;
+    kt_prefetch_to_write(tail->at, 2 * KT_CACHE_LINE);
+    kt_prefetch_to_write(tail->at, 3 * KT_CACHE_LINE);
     kt_body_enter(body, &parcel->ticket, timestamp, size);
-    at = kt_varlong_write(at, (int64_t)length);
+    at[size - 1] = 0; /* headers */
+    at = kt_short_write(at, length);
     *at++ = 0; /* attributes */
-    at = kt_varlong_write(at, time_delta);
-    at = kt_varlong_write(at, index);
-    at = kt_field_write(at, record->key);
-    at = kt_field_write(at, record->value);
-    *at = 0; /* headers */
+    at = kt_short_write(at, delay);
+    at = kt_varlong_write(at, (int64_t)index);
+    kt_short_field_write(kt_short_field_write(at, record->key), record->value);
     return true;
 }

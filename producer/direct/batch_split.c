@@ -34,7 +34,7 @@ static bool distribute(const kt_batch_body *whole, const uint8_t *records, kt_po
     const kt_note *note = kt_note_next(&notes, &ticket);
     for (int32_t index = 0; index < whole->batch.count; index++) {
         encoded_record record = take_record(&at, end);
-        bool heard = note && note->index == index;
+        bool heard = note && kt_note_index(note) == index;
         if (kt_body_add_encoded(halves[index > 0 && at > middle], pool, heard ? &ticket : &unheard,
                                 whole->base_timestamp + record.time_delta, record.fields,
                                 record.len) != KT_FILL_DONE)

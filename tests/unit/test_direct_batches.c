@@ -51,7 +51,9 @@ static void invent_records(void)
         sent[i] = plain_parcel(3, 0);
         record->key = random_field(2000);
         record->value = random_field(80000);
-        record->timestamp_ms = (int64_t)(random_bits(&seed) >> (1 + random_below(&seed, 63)));
+        record->timestamp_ms = (int64_t)i * 15 + random_below(&seed, 100);
+        if (random_below(&seed, 20) == 0)
+            record->timestamp_ms = (int64_t)(random_bits(&seed) >> (1 + random_below(&seed, 63)));
         record->headers = headers;
         record->header_count = random_below(&seed, 4) ? 0 : (size_t)random_below(&seed, 4);
         sent[i].ticket = (kt_ticket){
@@ -219,6 +221,35 @@ static kt_direct_batch *batch_of(const kt_parcel *parcels, size_t count)
     return kt_lane_take(kt_accumulator_next_stirred(rig.accumulator));
 }
 
+/* Lengths, delays and indexes each cross the points where their varints grow. */
+static void numbers_of_every_width_are_encoded(void **state)
+{
+    (void)state;
+    enum {
+        COUNT = 8300,
+        WINDOW = 150
+    };
+    lane_rig_open(&rig, (kt_producer_settings){.batch_size = 4 << 20, .max_request_size = 4 << 20});
+    static kt_parcel parcels[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        parcels[i] = plain_parcel(0, i / WINDOW == 1 ? 8200 - i % WINDOW : i % WINDOW);
+        parcels[i].record.key = rig_text(i % 67);
+        parcels[i].record.timestamp_ms = i % 2 ? (int64_t)i : 0;
+    }
+    kt_direct_batch *batch = batch_of(parcels, COUNT);
+    kt_record_reader reader = lane_rig_seal(&rig, batch);
+    for (size_t i = 0; i < COUNT; i++) {
+        kt_batch_record got;
+        assert_true(kt_record_next(&reader, &got));
+        assert_int_equal(got.offset, i);
+        assert_int_equal(got.timestamp, parcels[i].record.timestamp_ms);
+        assert_same_bytes(got.key, parcels[i].record.key);
+        assert_same_bytes(got.value, parcels[i].record.value);
+    }
+    kt_direct_batch_release(batch, rig.pool);
+    lane_rig_close(&rig);
+}
+
 static size_t packed_size(kt_compression compression, int level, kt_bytes (*sample)(size_t))
 {
     lane_rig_open(&rig,
@@ -290,6 +321,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_survive_every_codec_size_and_split),
         cmocka_unit_test(a_failed_allocation_loses_nothing),
+        cmocka_unit_test(numbers_of_every_width_are_encoded),
         cmocka_unit_test(levels_count_and_noise_goes_plain),
         cmocka_unit_test(a_verdict_reaches_each_record),
     };

@@ -95,12 +95,14 @@ static void a_record_without_a_time_gets_the_present(void **state)
 {
     (void)state;
     lane_rig_open(&rig, (kt_producer_settings){0});
-    int64_t before = kt_epoch_ms();
-    append((kt_parcel){.ticket.charge = RIG_CHARGE}, 1);
-    kt_direct_batch *batch = kt_lane_take(kt_accumulator_next_stirred(rig.accumulator));
-    lane_rig_seal(&rig, batch);
-    assert_in_range(rig.header.max_timestamp, before, kt_epoch_ms());
-    kt_direct_batch_release(batch, rig.pool);
+    for (int i = 0; i < 10000; i++) { /* enough to cross the ends of some milliseconds */
+        int64_t before = kt_epoch_ms();
+        append((kt_parcel){.ticket.charge = RIG_CHARGE}, 1);
+        kt_direct_batch *batch = kt_lane_take(kt_accumulator_next_stirred(rig.accumulator));
+        lane_rig_seal(&rig, batch);
+        assert_in_range(rig.header.max_timestamp, before, kt_epoch_ms());
+        kt_direct_batch_release(batch, rig.pool);
+    }
 }
 
 static void the_io_thread_wakes_only_when_it_matters(void **state)
