@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    FIRST_VERSION = 3,        /* Kafka 0.11: the first with today's batches */
+    FIRST_VERSION = 3, /* Kafka 0.11: the first with today's batches */
     FIRST_ZSTD_VERSION = 7,
     MOST_REQUESTS_A_TURN = 5, /* so that one fast broker does not keep the thread to itself */
     JITTER_PERCENT = 20,

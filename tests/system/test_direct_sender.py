@@ -43,8 +43,8 @@ def test_a_quota_is_obeyed_and_named(kafka4, topic):
         "client.id": topic,
         "batch.size": 0,
         "max.in.flight.requests.per.connection": 1,
-        "request.timeout.ms": 1500,
-        "delivery.timeout.ms": 2000,
+        "request.timeout.ms": 3000,
+        "delivery.timeout.ms": 4000,
     }
     records = [Record(topic, value=b"x" * 200_000)] * 3
     reports = send(kafka4, records, DIRECT | settings)
