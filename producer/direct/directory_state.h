@@ -66,7 +66,8 @@ typedef struct {
 
 extern const kt_errand kt_errand_metadata, kt_errand_producer_id, kt_errand_min_isr;
 
-void *kt_directory_run(void *directory);
+/* The thread; `arg` is the directory. */
+void *kt_directory_run(void *arg);
 
 /* Under the lock. An `urgent` wish is not spaced by retry.backoff.ms. */
 void kt_directory_wish(kt_directory *directory, kt_map_topic *topic, bool urgent);
