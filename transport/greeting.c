@@ -11,10 +11,11 @@ enum {
 kt_request_header kt_greeting_header(kt_greeting *greeting, int16_t api_key, int16_t version)
 {
     int32_t previous = greeting->header.correlation_id;
-    greeting->header = (kt_request_header){.api_key = api_key,
-                                           .api_version = version,
-                                           .correlation_id = previous < INT32_MAX ? previous + 1 : 1,
-                                           .client_id = greeting->settings->client_id};
+    greeting->header =
+        (kt_request_header){.api_key = api_key,
+                            .api_version = version,
+                            .correlation_id = previous < INT32_MAX ? previous + 1 : 1,
+                            .client_id = greeting->settings->client_id};
     return greeting->header;
 }
 

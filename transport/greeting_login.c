@@ -10,8 +10,8 @@
 enum {
     SASL_HANDSHAKE = 17,
     SASL_AUTHENTICATE = 36,
-    HANDSHAKE_VERSION = 1,     /* from Kafka 1.0; before it, tokens went unframed */
-    FIRST_WITH_LIFETIME = 1,   /* of SaslAuthenticate */
+    HANDSHAKE_VERSION = 1,   /* from Kafka 1.0; before it, tokens went unframed */
+    FIRST_WITH_LIFETIME = 1, /* of SaslAuthenticate */
 };
 
 typedef kt_greeting_step answer_fn(kt_greeting *greeting, kt_reader *frame);

@@ -141,8 +141,8 @@ static kt_cause cause_of(int reason)
 static void note_fault(kt_tls *tls)
 {
     unsigned long code = ERR_peek_last_error();
-    kt_cause cause = ERR_GET_LIB(code) == ERR_LIB_SSL ? cause_of(ERR_GET_REASON(code))
-                                                      : KT_CAUSE_OTHER;
+    kt_cause cause =
+        ERR_GET_LIB(code) == ERR_LIB_SSL ? cause_of(ERR_GET_REASON(code)) : KT_CAUSE_OTHER;
     if (cause == KT_CAUSE_TLS_HUNG_UP && SSL_get_session(tls->ssl) &&
         SSL_get0_peer_certificate(tls->ssl))
         cause = KT_CAUSE_OTHER; /* it has spoken TLS before */

@@ -206,7 +206,8 @@ static kt_status use_versions(SSL_CTX *ssl, const kt_security_settings *security
     else if (ok && security->tls13_suites)
         ok = SSL_CTX_set_ciphersuites(ssl, security->tls13_suites) == 1;
     return ok ? KT_OK
-              : kt_fail(err, KT_ECONFIG, "cannot use ssl.enabled.protocols and ssl.cipher.suites: %s",
+              : kt_fail(err, KT_ECONFIG,
+                        "cannot use ssl.enabled.protocols and ssl.cipher.suites: %s",
                         kt_tls_take_reason());
 }
 
@@ -227,7 +228,8 @@ kt_status kt_tls_context_open(kt_tls_context *context, const kt_settings *settin
     if (!ssl)
         return kt_fail(err, KT_ECONFIG, "cannot start OpenSSL: %s", kt_tls_take_reason());
     bool verifies = !is_set_to(settings, "enable.ssl.certificate.verification", "false,f,0");
-    context->checks_host_name = !is_set_to(settings, "ssl.endpoint.identification.algorithm", "none");
+    context->checks_host_name =
+        !is_set_to(settings, "ssl.endpoint.identification.algorithm", "none");
     SSL_CTX_set_verify(ssl, verifies ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
     SSL_CTX_set_options(ssl, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_COMPRESSION);
     SSL_CTX_set_mode(ssl, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);

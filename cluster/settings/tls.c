@@ -45,6 +45,11 @@ const kt_prop kt_tls_props[] = {
     {0},
 };
 
+static bool is_direct(const kt_resolver *r)
+{
+    return r->settings->producer.engine == KT_ENGINE_DIRECT;
+}
+
 static kt_status read_store(kt_resolver *r, const char *name, const char *subject,
                             const kt_store_source *source, kt_store *out, kt_error *err)
 {
@@ -113,7 +118,8 @@ static kt_status put_trust(kt_resolver *r, const tls_conf *conf, kt_error *err)
 /* An older librdkafka sends intermediate certificates only when it reads them from a file. */
 static kt_status put_chain(kt_resolver *r, const kt_store *store, kt_error *err)
 {
-    if (store->certificate_count == 1 || rd_kafka_version() >= RDKAFKA_SENDING_CHAINS) {
+    if (store->certificate_count == 1 || is_direct(r) ||
+        rd_kafka_version() >= RDKAFKA_SENDING_CHAINS) {
         kt_resolver_put(r, "ssl.certificate.pem", store->certificates);
         return KT_OK;
     }
@@ -196,7 +202,7 @@ static kt_status put_java_suites(kt_resolver *r, const char *list, kt_error *err
             kt_buffer_printf(&tls12, "%s%s", tls12.len ? ":" : "", name);
     }
     kt_config_entry entry = kt_resolver_entry(r, "ssl.cipher.suites");
-    if (rc == KT_OK)
+    if (rc == KT_OK && !is_direct(r))
         kt_entry_warn(&r->settings->logger, &entry,
                       "restricts only TLS 1.2; restrict TLS 1.3 with Ciphersuites in OPENSSL_CONF");
     kt_resolver_put(r, entry.name, tls12.len ? kt_buffer_text(&tls12) : NO_TLS12_SUITES);

@@ -13,14 +13,16 @@ from support import run
 TOOLS = {
     "kt-topics": ["--describe"],
     "kt-produce": [],
+    "kt-produce direct": ["--producer-property", "kt.engine=direct"],
     "kt-consume": ["--from-beginning", "--until-end"],
 }
+on_both_engines = pytest.mark.parametrize("tool", ["kt-topics", "kt-produce direct"])
 
 
 def failure(address, *arguments, tool="kt-topics", topic="events"):
     """Returns the error of a tool that has to fail."""
-    command = [tool, "--bootstrap-server", address, "--topic", topic, *TOOLS[tool], *arguments]
-    result = run(*command, input="a line\n", status=1)
+    command = [tool.split()[0], "--bootstrap-server", address, "--topic", topic, *TOOLS[tool]]
+    result = run(*command, *arguments, input="a line\n", status=1)
     assert not result.stdout
     assert "%3|" not in result.err, "librdkafka's log is hidden"
     return result.err
@@ -43,10 +45,11 @@ def test_nothing_listens(tool):
     assert f"cannot connect to {address}: connection refused" in failure(address, tool=tool)
 
 
-def test_a_peer_that_never_answers():
+@on_both_engines
+def test_a_peer_that_never_answers(tool):
     with socket.create_server((HOST, 0)) as silent:
         address = f"{HOST}:{silent.getsockname()[1]}"
-        assert f"cannot connect to {address}: no answer" in failure(address)
+        assert f"cannot connect to {address}: no answer" in failure(address, tool=tool)
 
 
 def test_one_good_bootstrap_address_is_enough(kafka4):
@@ -54,8 +57,9 @@ def test_one_good_bootstrap_address_is_enough(kafka4):
     assert run("kt-topics", "--bootstrap-server", servers, "--list").err == ""
 
 
-def test_zookeeper_given_as_a_broker(kafka3):
-    error = failure(kafka3.zookeeper.partition("/")[0])
+@on_both_engines
+def test_zookeeper_given_as_a_broker(kafka3, tool):
+    error = failure(kafka3.zookeeper.partition("/")[0], tool=tool)
     assert "that is ZooKeeper, not a broker" in error
     assert "--zookeeper" in error
 
@@ -72,20 +76,25 @@ def test_zookeeper_given_as_a_broker(kafka3):
         ("mtls", "tls", "requires a client certificate"),
     ],
 )
-def test_the_wrong_protocol_for_the_listener(kafka4, failure_with, listener, client, expected):
+@on_both_engines
+def test_the_wrong_protocol_for_the_listener(
+    kafka4, failure_with, tool, listener, client, expected
+):
     settings = kafka4.client_settings(client) if client else {}
-    assert expected in failure_with(kafka4.address(listener), settings)
+    assert expected in failure_with(kafka4.address(listener), settings, tool=tool)
 
 
-def test_an_untrusted_certificate(kafka4, failure_with):
-    error = failure_with(kafka4.address("tls"), {"security.protocol": "SSL"})
+@on_both_engines
+def test_an_untrusted_certificate(kafka4, failure_with, tool):
+    error = failure_with(kafka4.address("tls"), {"security.protocol": "SSL"}, tool=tool)
     assert "its certificate is not trusted" in error
     assert "ssl.truststore.location" in error
 
 
-def test_a_certificate_for_another_host(kafka4, failure_with):
+@on_both_engines
+def test_a_certificate_for_another_host(kafka4, failure_with, tool):
     address = kafka4.address("tls").replace(HOST, "localhost")
-    error = failure_with(address, kafka4.client_settings("tls"))
+    error = failure_with(address, kafka4.client_settings("tls"), tool=tool)
     assert "its certificate is not for the host name 'localhost'" in error
 
 

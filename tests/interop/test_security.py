@@ -10,23 +10,41 @@ from ktdev.security import PASSWORD, STORE_PASSWORD
 from support import free_port, run, write_properties
 
 RDKAFKA_WITH_CORRECT_SCRAM = (2, 6, 1)
+ENGINES = ("librdkafka", "direct")
+LIST_TOPICS = ("kt-topics", "--list")
+PRODUCE_DIRECTLY = ("kt-produce", "--topic", "security", "--producer-property", "kt.engine=direct")
+
+
+def client(kafka, folder, command):
+    """Runs the command through a listener, with changes to its properties (None removes)."""
+
+    def run_through(listener, changes, *, status=0, host="127.0.0.1", **choices):
+        settings = kafka.client_settings(listener, **choices) | changes
+        path = folder / "client.properties"
+        write_properties(path, {k: v for k, v in settings.items() if v is not None})
+        address = kafka.address(listener).replace("127.0.0.1", host)
+        arguments = ("--bootstrap-server", address, "--command-config", path)
+        result = run(*command, *arguments, input="a line\n", status=status)
+        assert "-secret" not in result.err
+        return result
+
+    return run_through
 
 
 @pytest.fixture
 def list_topics(kafka4, tmp_path):
-    """Runs kt-topics --list through a listener, with changes to its properties (None removes)."""
+    return client(kafka4, tmp_path, LIST_TOPICS)
 
-    def run_list(listener, changes, *, status=0, host="127.0.0.1", **choices):
-        settings = kafka4.client_settings(listener, **choices) | changes
-        path = tmp_path / "client.properties"
-        write_properties(path, {k: v for k, v in settings.items() if v is not None})
-        address = kafka4.address(listener).replace("127.0.0.1", host)
-        arguments = ("--bootstrap-server", address, "--command-config", path)
-        result = run("kt-topics", "--list", *arguments, status=status)
-        assert "-secret" not in result.err
-        return result
 
-    return run_list
+@pytest.fixture
+def produce_directly(kafka4, tmp_path):
+    return client(kafka4, tmp_path, PRODUCE_DIRECTLY)
+
+
+@pytest.fixture(params=["list_topics", "produce_directly"], ids=["librdkafka", "direct"])
+def connect(request, kafka4):
+    """Each of the two TLS and SASL implementations in turn."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -47,9 +65,11 @@ def round_trip(cluster, listener, settings, topic, folder):
     write_properties(path, settings)
     common = ("--bootstrap-server", cluster.address(listener), "--topic", topic)
     run("kt-topics", *common, "--command-config", path, "--create", "--partitions", "1")
-    run("kt-produce", *common, "--producer.config", path, input="one\ntwo\n")
+    for engine in ENGINES:
+        choice = ("--producer-property", f"kt.engine={engine}")
+        run("kt-produce", *common, "--producer.config", path, *choice, input=f"{engine}\ntwo\n")
     read = run("kt-consume", *common, "--consumer.config", path, "--from-beginning", "--until-end")
-    assert read.lines == ["one", "two"]
+    assert read.lines == ["librdkafka", "two", "direct", "two"]
 
 
 @pytest.mark.parametrize(
@@ -75,36 +95,60 @@ def test_scram_with_kafka4_works_or_blames_the_old_librdkafka(list_topics):
     assert ("cannot do SCRAM with Kafka 4.x" in result.err) == is_old
 
 
-def test_wrong_password(kafka4, list_topics):
+@pytest.mark.parametrize(
+    ("listener", "mechanism"), [("sasl", "SCRAM-SHA-512"), ("sasl_tls", "SCRAM-SHA-256")]
+)
+def test_the_direct_engine_does_scram_with_kafka4(produce_directly, listener, mechanism):
+    produce_directly(listener, {}, mechanism=mechanism)
+    wrong = {"sasl.password": "wrong-secret"}
+    refusal = produce_directly(listener, wrong, mechanism=mechanism, status=1)
+    assert "check the user name and password" in refusal.err
+    assert "librdkafka" not in refusal.err
+
+
+def test_the_direct_engine_takes_librdkafkas_files(produce_directly, openssl):
+    openssl("pkcs8 -topk8 -in given/client.key -out locked.key -passout pass:key-secret")
+    files = {
+        "ssl.truststore.location": None,
+        "ssl.keystore.location": None,
+        "ssl.ca.location": "given/ca.crt",
+        "ssl.certificate.location": "given/client.crt",
+        "ssl.key.location": "locked.key",
+    }
+    produce_directly("mtls", files | {"ssl.key.password": "key-secret"})
+    assert "ssl.key.location: OpenSSL cannot use" in produce_directly("mtls", files, status=2).err
+
+
+def test_wrong_password(kafka4, connect):
     jaas = kafka4.client_settings("sasl")["sasl.jaas.config"].replace(PASSWORD, "wrong-secret")
-    result = list_topics("sasl", {"sasl.jaas.config": jaas}, status=1)
+    result = connect("sasl", {"sasl.jaas.config": jaas}, status=1)
     assert "check the user name and password" in result.err
 
 
-def test_untrusted_broker(list_topics, openssl):
+def test_untrusted_broker(connect, openssl):
     issue(openssl, "stranger")
-    result = list_topics("tls", {"ssl.truststore.location": "stranger.crt"}, status=1)
+    result = connect("tls", {"ssl.truststore.location": "stranger.crt"}, status=1)
     assert "ssl.truststore" in result.err
 
 
-def test_missing_client_certificate(list_topics):
-    result = list_topics("mtls", {"ssl.keystore.location": None}, status=1)
+def test_missing_client_certificate(connect):
+    result = connect("mtls", {"ssl.keystore.location": None}, status=1)
     assert "ssl.keystore" in result.err
 
 
-def test_host_name_is_checked_unless_the_algorithm_is_empty(list_topics):
-    assert "certificate" in list_topics("tls", {}, host="localhost", status=1).err
-    list_topics("tls", {"ssl.endpoint.identification.algorithm": ""}, host="localhost")
+def test_host_name_is_checked_unless_the_algorithm_is_empty(connect):
+    assert "certificate" in connect("tls", {}, host="localhost", status=1).err
+    connect("tls", {"ssl.endpoint.identification.algorithm": ""}, host="localhost")
 
 
-def test_every_authority_of_a_store_is_trusted(list_topics, openssl, tmp_path):
+def test_every_authority_of_a_store_is_trusted(connect, openssl, tmp_path):
     issue(openssl, "other")
     bundle = (tmp_path / "other.crt").read_text() + (tmp_path / "given/ca.crt").read_text()
     (tmp_path / "bundle.pem").write_text(bundle)
-    list_topics("tls", {"ssl.truststore.location": "bundle.pem"})
+    connect("tls", {"ssl.truststore.location": "bundle.pem"})
 
 
-def test_pem_text_joined_into_one_line(list_topics, openssl, tmp_path):
+def test_pem_text_joined_into_one_line(connect, openssl, tmp_path):
     openssl("pkcs8 -topk8 -in given/client.key -out locked.key -passout pass:key-secret")
 
     def joined(name, by):
@@ -117,16 +161,16 @@ def test_pem_text_joined_into_one_line(list_topics, openssl, tmp_path):
         "ssl.keystore.certificate.chain": joined("given/client.crt", ""),
         "ssl.keystore.key": joined("locked.key", " "),
     }
-    list_topics("mtls", inline | {"ssl.key.password": "key-secret"})
-    assert "ssl.key.password is not set" in list_topics("mtls", inline, status=2).err
+    connect("mtls", inline | {"ssl.key.password": "key-secret"})
+    assert "ssl.key.password is not set" in connect("mtls", inline, status=2).err
 
 
-def test_intermediate_certificates_are_sent(list_topics, openssl):
+def test_intermediate_certificates_are_sent(connect, openssl):
     issue(openssl, "middle", "-CA given/ca.crt -CAkey given/ca.key")
     issue(openssl, "leaf", "-CA middle.crt -CAkey middle.key -addext basicConstraints=CA:FALSE")
     chain = "-inkey leaf.key -in leaf.crt -certfile middle.crt"
     openssl(f"pkcs12 -export {chain} -out leaf.p12 -passout pass:{STORE_PASSWORD}")
-    list_topics("mtls", {"ssl.keystore.location": "leaf.p12"}, store="PKCS12")
+    connect("mtls", {"ssl.keystore.location": "leaf.p12"}, store="PKCS12")
 
 
 def test_pkcs12_with_the_ciphers_of_java_8(list_topics, openssl):

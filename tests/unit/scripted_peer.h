@@ -11,8 +11,8 @@ typedef struct {
     kt_connection *connection;
     kt_connection_state state;
     int fd;
-    SSL *ssl;           /* NULL without TLS */
-    kt_writer request;  /* the latest that peer_read took, without its size */
+    SSL *ssl;          /* NULL without TLS */
+    kt_writer request; /* the latest that peer_read took, without its size */
     int32_t correlation_id;
 } peer;
 

@@ -34,7 +34,8 @@ static void expect_failure(peer *p, kt_cause cause, const char *detail)
     peer_turn_until(p, KT_CONNECTION_FAILED);
     const kt_failure *failure = kt_connection_failure(p->connection);
     if (failure->cause != cause || !strstr(failure->detail, detail))
-        fail_msg("cause %d, '%s'; expected %d, '%s'", failure->cause, failure->detail, cause, detail);
+        fail_msg("cause %d, '%s'; expected %d, '%s'", failure->cause, failure->detail, cause,
+                 detail);
 }
 
 static void versions_are_the_highest_in_common(void **state)
@@ -247,7 +248,8 @@ static void a_refusal_is_quoted_safely_though_the_peer_hangs_up(void **state)
     (void)state;
     for (int tls = 0; tls <= 1; tls++) {
         peer p;
-        peer_open(&p, "localhost", tls, tls ? LOGIN "PLAIN\nsecurity.protocol=SASL_SSL" : LOGIN "PLAIN");
+        peer_open(&p, "localhost", tls,
+                  tls ? LOGIN "PLAIN\nsecurity.protocol=SASL_SSL" : LOGIN "PLAIN");
         peer_list_versions(&p);
         accept_mechanism(&p);
         PEER_ANSWER(&p, "\0\x3a\0\4no\x1b!\0\0\0\0\0\0\0\0\0\0\0\0");

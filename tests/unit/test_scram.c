@@ -19,7 +19,11 @@ static void follows_the_standard_example(void **state)
                         "c=biws," NONCE ",p=dHzbZapWIk4jUhN+Ute9ytag9zjfMHgsqmmiz7AndVQ=");
     assert_null(kt_scram_verify(&scram, kt_span_of(SIGNATURE)));
 
-    static const char *const wrong[] = {"", "v=", "v=6rriTRBi", SIGNATURE "A", "e=invalid-proof",
+    static const char *const wrong[] = {"",
+                                        "v=",
+                                        "v=6rriTRBi",
+                                        SIGNATURE "A",
+                                        "e=invalid-proof",
                                         "v=7rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4="};
     for (size_t i = 0; i < KT_COUNT(wrong); i++)
         assert_non_null(kt_scram_verify(&scram, kt_span_of(wrong[i])));
