@@ -150,6 +150,7 @@ static kt_status pass_through(kt_resolver *r, const kt_config_entry *entry, kt_e
     if (!value)
         return kt_fail_nomem(err);
     kt_resolver_put(r, entry->name, *value ? value : NULL);
+    explicit_bzero(value, strlen(value)); /* it may be sasl.password */
     free(value);
     return KT_OK;
 }

@@ -1,6 +1,7 @@
 """Each way of failing to connect to Apache Kafka is reported with its cause and remedy."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -16,7 +17,8 @@ TOOLS = {
     "kt-produce direct": ["--producer-property", "kt.engine=direct"],
     "kt-consume": ["--from-beginning", "--until-end"],
 }
-on_both_engines = pytest.mark.parametrize("tool", ["kt-topics", "kt-produce direct"])
+BOTH_ENGINES = ("kt-topics", "kt-produce direct")
+on_both_engines = pytest.mark.parametrize("tool", BOTH_ENGINES)
 
 
 def failure(address, *arguments, tool="kt-topics", topic="events"):
@@ -45,11 +47,11 @@ def test_nothing_listens(tool):
     assert f"cannot connect to {address}: connection refused" in failure(address, tool=tool)
 
 
-@on_both_engines
-def test_a_peer_that_never_answers(tool):
-    with socket.create_server((HOST, 0)) as silent:
+def test_a_peer_that_never_answers():
+    with socket.create_server((HOST, 0)) as silent, ThreadPoolExecutor() as pool:
         address = f"{HOST}:{silent.getsockname()[1]}"
-        assert f"cannot connect to {address}: no answer" in failure(address, tool=tool)
+        for error in pool.map(lambda tool: failure(address, tool=tool), BOTH_ENGINES):
+            assert f"cannot connect to {address}: no answer" in error
 
 
 def test_one_good_bootstrap_address_is_enough(kafka4):

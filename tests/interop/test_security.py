@@ -119,6 +119,23 @@ def test_the_direct_engine_takes_librdkafkas_files(produce_directly, openssl):
     assert "ssl.key.location: OpenSSL cannot use" in produce_directly("mtls", files, status=2).err
 
 
+def test_the_direct_engine_heeds_revocation(produce_directly, openssl, tmp_path):
+    (tmp_path / "index").touch()
+    (tmp_path / "ca.conf").write_text("[kt]\ndatabase=index\ndefault_md=sha256\n")
+    authority = "ca -config ca.conf -name kt -cert given/ca.crt -keyfile given/ca.key -crldays 1"
+    openssl(f"{authority} -gencrl -out empty.crl")
+    produce_directly("tls", {"ssl.crl.location": "empty.crl"})
+    openssl(f"{authority} -revoke given/broker.crt")
+    openssl(f"{authority} -gencrl -out revoked.crl")
+    revoked = {"ssl.crl.location": "revoked.crl"}
+    assert "certificate revoked" in produce_directly("tls", revoked, status=1).err
+    produce_directly("tls", revoked | {"enable.ssl.certificate.verification": "false"})
+
+
+def test_the_direct_engine_needs_no_root_in_the_store(produce_directly, openssl):
+    produce_directly("tls", {"ssl.truststore.location": "given/broker.crt"})
+
+
 def test_wrong_password(kafka4, connect):
     jaas = kafka4.client_settings("sasl")["sasl.jaas.config"].replace(PASSWORD, "wrong-secret")
     result = connect("sasl", {"sasl.jaas.config": jaas}, status=1)
