@@ -12,6 +12,25 @@ static size_t next_capacity(size_t capacity, size_t needed, size_t least)
     return wanted > needed ? wanted : needed;
 }
 
+static void release(const kt_buffer *buffer)
+{
+    if (buffer->secret && buffer->data)
+        explicit_bzero(buffer->data, buffer->capacity);
+    free(buffer->data);
+}
+
+static char *resize(const kt_buffer *buffer, size_t capacity)
+{
+    if (!buffer->secret || !buffer->data)
+        return realloc(buffer->data, capacity);
+    char *data = malloc(capacity);
+    if (data) {
+        memcpy(data, buffer->data, buffer->len);
+        release(buffer);
+    }
+    return data;
+}
+
 char *kt_buffer_reserve(kt_buffer *buffer, size_t len)
 {
     if (buffer->failed)
@@ -19,7 +38,7 @@ char *kt_buffer_reserve(kt_buffer *buffer, size_t len)
     if (buffer->data && len <= buffer->capacity - buffer->len)
         return buffer->data + buffer->len;
     size_t capacity = next_capacity(buffer->capacity, buffer->len + len, 64);
-    char *data = len > SIZE_MAX - buffer->len ? NULL : realloc(buffer->data, capacity);
+    char *data = len > SIZE_MAX - buffer->len ? NULL : resize(buffer, capacity);
     if (!data) {
         buffer->failed = true;
         return NULL;
@@ -82,15 +101,8 @@ void kt_buffer_clear(kt_buffer *buffer)
 
 void kt_buffer_free(kt_buffer *buffer)
 {
-    free(buffer->data);
+    release(buffer);
     *buffer = (kt_buffer){0};
-}
-
-void kt_buffer_wipe(kt_buffer *buffer)
-{
-    if (buffer->data)
-        explicit_bzero(buffer->data, buffer->capacity);
-    kt_buffer_free(buffer);
 }
 
 bool kt_array_reserve(void *array, size_t *capacity, size_t needed, size_t item_size)

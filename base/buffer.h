@@ -11,6 +11,7 @@ typedef struct {
     size_t len;
     size_t capacity;
     bool failed;
+    bool secret; /* set while it is empty: the memory that it outgrows or frees is wiped */
 } kt_buffer;
 
 /* Room for `len` more bytes at data + len, or NULL. The caller adds to `len` what it writes. */
@@ -27,9 +28,6 @@ const char *kt_buffer_text(kt_buffer *buffer);
 /* Empties it and forgets a failure, keeping the memory. */
 void kt_buffer_clear(kt_buffer *buffer);
 void kt_buffer_free(kt_buffer *buffer);
-
-/* kt_buffer_free for one that may have held a secret. */
-void kt_buffer_wipe(kt_buffer *buffer);
 
 /*
  * Makes the array whose pointer is at `array` hold at least `needed` items; new ones are zeroed.

@@ -190,25 +190,26 @@ kt_status kt_properties_parse(const void *data, size_t len, const char *source,
                               const kt_logger *logger, kt_property_fn *found, void *context,
                               kt_error *err)
 {
-    kt_buffer text = {0};
+    kt_buffer text = {.secret = true};
     kt_status rc = decode((kt_span){data, len}, source, &text, err);
     parser p = {.source = source, .logger = logger, .rest = {text.data, text.len}};
+    p.joined.secret = p.value.secret = true;
     while (rc == KT_OK && p.rest.len)
         rc = parse_line(&p, found, context, err);
-    kt_buffer_wipe(&p.joined);
+    kt_buffer_free(&p.joined);
     kt_buffer_free(&p.name);
-    kt_buffer_wipe(&p.value);
-    kt_buffer_wipe(&text);
+    kt_buffer_free(&p.value);
+    kt_buffer_free(&text);
     return rc;
 }
 
 kt_status kt_properties_load(const char *path, const kt_logger *logger, kt_property_fn *found,
                              void *context, kt_error *err)
 {
-    kt_buffer raw = {0};
+    kt_buffer raw = {.secret = true};
     kt_status rc = kt_file_read(path, KT_PROPERTIES_MAX_BYTES, &raw, err);
     if (rc == KT_OK)
         rc = kt_properties_parse(raw.data, raw.len, path, logger, found, context, err);
-    kt_buffer_wipe(&raw);
+    kt_buffer_free(&raw);
     return rc;
 }

@@ -51,6 +51,7 @@ const char *kt_scram_begin(kt_scram *scram, const EVP_MD *digest, const char *us
         nonce = (const char *)drawn;
     }
     scram->digest = digest;
+    scram->message.secret = scram->transcript.secret = true;
     scram->nonce_len = strlen(nonce);
     kt_buffer_puts(&scram->transcript, "n=");
     append_name(&scram->transcript, username);
@@ -175,7 +176,7 @@ const char *kt_scram_verify(const kt_scram *scram, kt_span outcome)
 
 void kt_scram_clear(kt_scram *scram)
 {
-    kt_buffer_wipe(&scram->message);
-    kt_buffer_wipe(&scram->transcript);
+    kt_buffer_free(&scram->message);
+    kt_buffer_free(&scram->transcript);
     explicit_bzero(scram, sizeof *scram);
 }

@@ -147,10 +147,10 @@ static kt_status parse_entry(scanner *s, kt_jaas *out, kt_error *err)
 kt_status kt_jaas_parse(const char *text, kt_jaas *out, kt_error *err)
 {
     *out = (kt_jaas){0};
-    scanner s = {.start = text, .at = text};
+    scanner s = {.start = text, .at = text, .value.secret = true};
     kt_status rc = parse_entry(&s, out, err);
     kt_buffer_free(&s.name);
-    kt_buffer_wipe(&s.value);
+    kt_buffer_free(&s.value);
     return rc;
 }
 

@@ -119,11 +119,10 @@ static kt_status read_pem(contents *c, kt_error *err)
     kt_span text = c->source->bytes;
     if (find(text, "Proc-Type:")) /* the old encrypted form, whose headers need their layout */
         return read_pem_text(c, text, err);
-    kt_buffer unfolded = {0};
+    kt_buffer unfolded = {.secret = true};
     unfold_pem(text, &unfolded);
     kt_status rc = unfolded.failed ? kt_fail_nomem(err)
                                    : read_pem_text(c, (kt_span){unfolded.data, unfolded.len}, err);
-    OPENSSL_cleanse(unfolded.data, unfolded.len);
     kt_buffer_free(&unfolded);
     return rc;
 }

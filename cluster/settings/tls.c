@@ -66,7 +66,7 @@ static kt_status load_store(kt_resolver *r, const char *name, const char *path,
 {
     if (strstr(path, "-----BEGIN"))
         return kt_resolver_fail(r, err, name, "expected a file's path, not PEM text");
-    kt_buffer file = {0};
+    kt_buffer file = {.secret = true};
     kt_error cause;
     kt_status rc = kt_file_read(path, KT_STORE_MAX_BYTES, &file, &cause);
     source.bytes = (kt_span){file.data, file.len};
@@ -79,7 +79,7 @@ static kt_status load_store(kt_resolver *r, const char *name, const char *path,
                               KT_SHOW(path), source.wants_key ? "keystore" : "truststore");
     else
         rc = read_store(r, name, path, &source, out, err);
-    kt_buffer_wipe(&file);
+    kt_buffer_free(&file);
     return rc;
 }
 
@@ -140,12 +140,12 @@ static kt_status read_inline_identity(kt_resolver *r, const tls_conf *conf, kt_s
     if (!conf->key_pem || !conf->chain_pem)
         return kt_resolver_fail(r, err, conf->key_pem ? key : chain, "needs %s too",
                                 conf->key_pem ? chain : key);
-    kt_buffer both = {0};
+    kt_buffer both = {.secret = true};
     kt_buffer_printf(&both, "%s\n%s\n", conf->chain_pem, conf->key_pem);
     source.bytes = (kt_span){both.data, both.len};
     kt_status rc = both.failed ? kt_fail_nomem(err)
                                : read_store(r, key, "with its chain, it", &source, out, err);
-    kt_buffer_wipe(&both);
+    kt_buffer_free(&both);
     return rc;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     int32_t correlation_id;
 } peer;
 
-kt_settings *settings_from(const char *properties);
+kt_settings *settings_from(const char *text);
 
 /* With `tls`, the peer has a certificate for "localhost" that the client trusts. */
 void peer_open(peer *p, const char *host, bool tls, const char *properties);

@@ -22,7 +22,7 @@ static void follows_the_standard_example(void **state)
     static const char *const wrong[] = {"",
                                         "v=",
                                         "v=6rriTRBi",
-                                        SIGNATURE "A",
+                                        (SIGNATURE "A"),
                                         "e=invalid-proof",
                                         "v=7rriTRBi23WpRR/wtup+mMhUZUn/dB5nLTJRsjl95G4="};
     for (size_t i = 0; i < KT_COUNT(wrong); i++)
