@@ -11,7 +11,7 @@ import pytest
 
 from ktdev.cache import locked
 from ktdev.cluster import Cluster
-from support import Process, Spec, sanitizers, unique_name
+from support import Process, Spec, engines, sanitizers, unique_name
 from support.agent import Agent
 from support.broker import KtBroker
 from support.flume import Flume
@@ -149,6 +149,13 @@ def agent(tmp_path):
 def broker(request):
     """Each broker in turn, for tests/system, where nothing may depend on which one it is."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=engines.ENGINES)
+def engine(request, monkeypatch):
+    """Each producer engine in turn. The helpers that produce use it without being told."""
+    monkeypatch.setenv(engines.VARIABLE, request.param)
+    return request.param
 
 
 @pytest.fixture

@@ -5,8 +5,12 @@ import struct
 import time
 import uuid
 
+import pytest
+
 from support import unique_name
 from support.records import Record, java_partitions, java_read, promised, send
+
+pytestmark = pytest.mark.usefixtures("engine")
 
 CODECS = {"none": 0, "gzip": 1, "snappy": 2, "lz4": 3, "zstd": 4}
 LONG_AGO_MS = 1_500_000_000_123

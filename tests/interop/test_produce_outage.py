@@ -2,6 +2,8 @@
 
 import signal
 
+import pytest
+
 from support import wait_until
 from support.produce import command, number_in, numbered_lines, produce, repeated, values
 
@@ -14,6 +16,7 @@ def _start(cluster, spawn, topic, *flags):
     return process
 
 
+@pytest.mark.usefixtures("engine")
 def test_an_outage_is_reported_and_loses_nothing(own_kafka, spawn, tmp_path):
     cluster = own_kafka()
     short = repeated(
@@ -46,6 +49,7 @@ def test_an_outage_is_reported_and_loses_nothing(own_kafka, spawn, tmp_path):
     assert values(cluster, "patient") == values(cluster, "expiring") == numbered_lines(15).split()
 
 
+@pytest.mark.usefixtures("engine")
 def test_a_stall_for_lack_of_replicas_names_the_isr(trio, topic, spawn):
     trio.create_topic(topic, assignment=[[1, 3], [1, 2]], config={"min.insync.replicas": 2})
     trio.kill_broker(2)

@@ -5,6 +5,7 @@ from base64 import b64decode
 
 from support import avro
 from support.commands import run
+from support.engines import engine_property
 
 
 def put(port, events):
@@ -20,6 +21,7 @@ def kafka_sink(bootstrap, topic, properties=None):
         "type": "org.apache.flume.sink.kafka.KafkaSink",
         "kafka.bootstrap.servers": bootstrap,
         "kafka.topic": topic,
+        **engine_property("kafka.producer."),
     } | (properties or {})
 
 

@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from support.commands import run
+from support.engines import engine_flag
 
 
 class Stored(NamedTuple):
@@ -15,7 +16,8 @@ class Stored(NamedTuple):
 
 
 def command(cluster, topic, *arguments):
-    return ["kt-produce", "--bootstrap-server", cluster.bootstrap, "--topic", topic, *arguments]
+    target = ["--bootstrap-server", cluster.bootstrap, "--topic", topic]
+    return ["kt-produce", *engine_flag(), *target, *arguments]
 
 
 def produce(cluster, topic, *arguments, **options):

@@ -8,6 +8,7 @@ MESSAGE`, numbered by input line from 0.
 from typing import NamedTuple
 
 from support.commands import run
+from support.engines import engine_property
 
 
 class Record(NamedTuple):
@@ -54,7 +55,7 @@ def as_input(records):
 
 def driver(cluster, settings=None, mode="single"):
     """Returns the command line of tests/drivers/send_records.c."""
-    settings = {"bootstrap.servers": cluster.bootstrap, **(settings or {})}
+    settings = {"bootstrap.servers": cluster.bootstrap, **engine_property(), **(settings or {})}
     return ["send_records", mode, *(f"{name}={value}" for name, value in settings.items())]
 
 

@@ -11,6 +11,8 @@ from support.bad_disk import BadDiskBroker
 from support.events import kafka_sink, parse_dump, put, records, values
 from support.wire import Client
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 LETTERS = ".flume/dead-letters/a1-k1.jsonl"
 IMPATIENT = {
     "kafka.producer.max.block.ms": 300,

@@ -3,6 +3,9 @@
 import pytest
 
 from support import run
+from support.produce import produce
+
+pytestmark = pytest.mark.usefixtures("engine")
 
 
 @pytest.mark.parametrize("suite", ["send", "callbacks"])
@@ -21,5 +24,5 @@ def test_batches_shrink_to_what_the_topic_takes(broker, topic):
     broker.create_topic(topic, 1, 1, config={"max.message.bytes": "20000"})
     lines = b"".join(b"%099d\n" % number for number in range(20_000))
     cluster = ["--bootstrap-server", broker.bootstrap, "--topic", topic]
-    run("kt-produce", *cluster, input=lines)
+    produce(broker, topic, input=lines)
     assert run("kt-consume", *cluster, "--from-beginning", "--until-end").stdout == lines

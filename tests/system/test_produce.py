@@ -12,6 +12,8 @@ import pytest
 from support import ROOT, run, wait_until
 from support.produce import command, numbered_lines, produce, repeated, stored, values
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 LOG = "GET /café 200\r\n\r\nPOST /😀 201\r\n"
 LOG_VALUES = [line.encode() for line in LOG.splitlines()]
 

@@ -8,6 +8,8 @@ import pytest
 from support import BUILD_DIR, free_port, run, wait_until
 from support.produce import command, number_in, numbered_lines, produce, values
 
+pytestmark = pytest.mark.usefixtures("engine")
+
 SMALL_LIMIT = ["--command-property", "max.request.size=2000"]
 KEYED = ["--property", "parse.key=true"]
 

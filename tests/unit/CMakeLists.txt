@@ -14,6 +14,9 @@ kt_add_unit_test(topic_selection USES kt_topics)
 
 foreach(suite send callbacks faults)
   kt_add_unit_test(producer_${suite} THREADED SOURCES producer_rig.c c11_threads.c USES kt_producer)
+  add_test(NAME producer_${suite}_direct COMMAND test_producer_${suite})
+  set_tests_properties(producer_${suite}_direct PROPERTIES
+    ENVIRONMENT KT_TEST_ENGINE=direct LABELS threaded TIMEOUT 180)
 endforeach()
 kt_add_unit_test(send_path THREADED SOURCES paper_engine.c USES kt_producer)
 kt_add_unit_test(outbox SOURCES outbox_rig.c USES kt_producer)

@@ -27,6 +27,10 @@ int rig_setup(void **state)
     const char *broker = getenv("KT_TEST_BROKER");
     r->topic = getenv("KT_TEST_TOPIC");
     r->config = kt_config_new();
+    const char *engine = getenv("KT_TEST_ENGINE");
+    r->direct = engine && strcmp(engine, "direct") == 0;
+    if (engine && kt_config_set(r->config, "kt.engine", engine, NULL) != KT_OK)
+        return -1;
     return (int)kt_config_set(r->config, "bootstrap.servers", broker ? broker : start_mock(r),
                               NULL);
 }

@@ -1,6 +1,7 @@
 /*
  * A producer under test, and a record of every report. The broker is librdkafka's mock, unless
  * KT_TEST_BROKER and KT_TEST_TOPIC name a real one and a topic with RIG_PARTITIONS partitions.
+ * KT_TEST_ENGINE chooses the engine.
  */
 #pragma once
 
@@ -29,6 +30,7 @@ typedef struct {
     rd_kafka_t *mock_owner;
     rd_kafka_mock_cluster_t *mock;
     const char *topic;
+    bool direct;
     kt_config *config;
     kt_producer *producer;
 

@@ -85,17 +85,18 @@ static void close_wakes_senders_and_reports_all_they_sent(void **state)
     assert_int_equal(reported, accepted);
 }
 
-static void a_fatal_error_fails_the_flight_and_carries_on(void **state)
+/* librdkafka holds a gap in the sequence fatal. The direct engine, like Java, bumps its epoch. */
+static void a_gap_in_the_sequence_does_not_end_the_producer(void **state)
 {
     rig *r = *state;
     rig_open(r, NULL);
     rig_warm_up(r);
     answer_next_produce(r, RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER, 0);
-    fate doomed = {0};
-    rig_send(r, rig_record_for(r, 0, &doomed));
+    fate refused = {0};
+    rig_send(r, rig_record_for(r, 0, &refused));
     rig_await_reports(r, 1);
-    assert_int_equal(doomed.reports, 1);
-    assert_int_equal(doomed.report.status, KT_EBROKER);
+    assert_int_equal(refused.reports, 1);
+    assert_int_equal(refused.report.status, r->direct ? KT_OK : KT_EBROKER);
 
     fate later = {0};
     rig_send(r, rig_record_for(r, 0, &later));
@@ -185,7 +186,10 @@ static void close_tells_of_records_that_a_callback_gave_up(void **state)
 static void a_topic_deleted_meanwhile_is_named(void **state)
 {
     rig *r = *state;
-    rig_open(r, "topic.metadata.propagation.max.ms", "0", NULL);
+    if (r->direct) /* as in Java, the topic has until then to come back */
+        rig_open(r, "delivery.timeout.ms", "1500", "request.timeout.ms", "1000", NULL);
+    else
+        rig_open(r, "topic.metadata.propagation.max.ms", "0", NULL);
     rig_warm_up(r);
     rd_kafka_mock_topic_set_error(r->mock, r->topic, RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
     for (int retry = 0; retry < 100; retry++)
@@ -194,7 +198,9 @@ static void a_topic_deleted_meanwhile_is_named(void **state)
     rig_send(r, rig_record_for(r, 0, &orphan));
     rig_await_reports(r, 1);
     rig_assert_fate(&orphan, KT_ENOTFOUND, KT_NOT_WRITTEN);
-    rig_assert_contains(r->last_failure.message, "was topic events deleted?");
+    rig_assert_contains(r->last_failure.message,
+                        r->direct ? "topic 'events' does not exist; it may have been deleted"
+                                  : "was topic events deleted?");
 }
 
 static void a_delivery_timeout_names_the_lost_broker(void **state)
@@ -226,7 +232,7 @@ int main(void)
         rig_test(a_full_buffer_refuses_and_recovers),
         rig_test(close_tells_unsent_from_unanswered),
         rig_test(close_wakes_senders_and_reports_all_they_sent),
-        rig_test(a_fatal_error_fails_the_flight_and_carries_on),
+        rig_test(a_gap_in_the_sequence_does_not_end_the_producer),
         rig_test(only_a_refusal_before_the_append_is_not_written),
         rig_test(a_refused_retry_may_have_been_written_before),
         rig_test(a_timeout_in_flight_may_have_been_written),
