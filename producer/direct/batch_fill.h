@@ -125,6 +125,8 @@ static inline const kt_note *kt_note_next(kt_note_reader *reader, kt_ticket *tic
         reader->at = reader->chunk->end;
     }
     const kt_note *note = (const void *)(reader->at -= sizeof *note);
+    if (reader->at - reader->chunk->floor > 4 * KT_CACHE_LINE)
+        __builtin_prefetch(reader->at - 4 * KT_CACHE_LINE);
     if (note->marks & KT_NOTE_NEW_LISTENER)
         memcpy(&reader->listener, reader->at -= sizeof(kt_listener), sizeof(kt_listener));
     *ticket = (kt_ticket){
@@ -142,7 +144,12 @@ static inline const kt_note *kt_note_next(kt_note_reader *reader, kt_ticket *tic
 /* With many partitions there are too many streams for the processor to foresee by itself. */
 static inline void kt_prefetch_to_write(const uint8_t *near, intptr_t distance)
 {
-    __builtin_prefetch((const void *)((uintptr_t)near + (uintptr_t)distance), 1);
+    uintptr_t address = (uintptr_t)near + (uintptr_t)distance;
+#ifdef __x86_64__ /* the builtin would fetch it only to read, and leave the I/O thread's copy */
+    __asm__("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch((const void *)address, 1);
+#endif
 }
 
 /* Counts a record of `size` bytes in. The tail must have KT_NOTE_MOST bytes of room. */

@@ -67,10 +67,10 @@ static void blocks_leave_in_input_order(void **state)
 {
     fixture *test = *state;
     kt_block *first = admit(test, 1, "A!cD", 1);
-    kt_window_release(admit(test, 5, "eF", 1), 1);
+    kt_window_let_go(admit(test, 5, "eF", 1));
     assert_int_equal(kt_window_tally(test->window).lines[KT_LINE_ACKNOWLEDGED], 0);
 
-    kt_window_release(first, 1);
+    kt_window_let_go(first);
     kt_tally tally = kt_window_tally(test->window);
     assert_int_equal(tally.lines[KT_LINE_ACKNOWLEDGED], 3);
     assert_int_equal(tally.lines[KT_LINE_FAILED], 2);
@@ -86,7 +86,7 @@ static void the_budget_binds_unless_the_window_is_empty(void **state)
     kt_block *block = admit(test, 1, "A", 60);
     assert_true(kt_window_await_room(test->window, 40, 0));
     assert_false(kt_window_await_room(test->window, 41, 0));
-    kt_window_release(block, 1);
+    kt_window_let_go(block);
     assert_true(kt_window_await_room(test->window, 41, 0));
 }
 
@@ -96,9 +96,9 @@ static void the_pulse_follows_the_oldest_block(void **state)
     kt_block *block = admit(test, 1, "A", 1);
     kt_window_hold(block, 1);
     uint64_t pulse = kt_window_pulse(test->window);
-    kt_window_release(admit(test, 2, "B", 1), 1);
+    kt_window_let_go(admit(test, 2, "B", 1));
     assert_int_equal(kt_window_pulse(test->window), pulse);
-    kt_window_release(block, 1);
+    kt_window_let_go(block);
     assert_int_not_equal(kt_window_pulse(test->window), pulse);
     kt_window_release(block, 1);
     assert_int_equal(kt_window_pulse(test->window), 0);
@@ -109,7 +109,7 @@ static void half_a_line_is_neither_counted_nor_saved(void **state)
     fixture *test = *state;
     kt_block *block = admit(test, 1, "a!", 1);
     block->cuts_line = true;
-    kt_window_release(block, 1);
+    kt_window_let_go(block);
     assert_int_equal(kt_window_tally(test->window).lines[KT_LINE_REFUSED], 0);
     assert_saved(test, "a\n");
 }

@@ -41,6 +41,12 @@ void kt_block_free(kt_block *block)
     free(block);
 }
 
+void kt_block_drop_text(kt_block *block)
+{
+    free(block->data);
+    block->data = NULL;
+}
+
 void *kt_block_alloc(kt_block *block, size_t size)
 {
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);

@@ -1,4 +1,4 @@
-/* A stretch of input and the lines in it. Records borrow its bytes until they are reported. */
+/* A stretch of input and the lines in it. Records may borrow its bytes until they are reported. */
 #pragma once
 
 #include <kt/record.h>
@@ -61,6 +61,9 @@ typedef struct kt_block {
 /* NULL when out of memory. */
 kt_block *kt_block_new(size_t capacity);
 void kt_block_free(kt_block *block);
+
+/* Frees its bytes early. The places and fates of its lines remain. */
+void kt_block_drop_text(kt_block *block);
 
 /* Aligned memory that lives as long as the block; NULL when there is none. */
 void *kt_block_alloc(kt_block *block, size_t size);

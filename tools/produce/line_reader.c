@@ -35,6 +35,19 @@ static void add_line(kt_block *block, size_t start, size_t end)
         (kt_line){.start = (uint32_t)start, .len = (uint32_t)(end - start)};
 }
 
+/* The usual block has no CR, and then needs one search a line. Returns where the rest begins. */
+static size_t split_at_lf(kt_block *block, size_t from)
+{
+    const char *data = block->data, *end = data + block->len, *lf;
+    size_t start = 0;
+    while (block->line_count < KT_BLOCK_MAX_LINES &&
+           (lf = memchr(data + from, '\n', (size_t)(end - data) - from))) {
+        add_line(block, start, (size_t)(lf - data));
+        start = from = (size_t)(lf - data) + 1;
+    }
+    return start;
+}
+
 /* Lists the pending block's whole lines. Returns where the rest begins. */
 static size_t split(kt_line_reader *reader)
 {
@@ -44,6 +57,11 @@ static size_t split(kt_line_reader *reader)
     size_t start = 0;
     size_t from = reader->searched;
     reader->searched = 0;
+    if (delimiter.len == 0 && !reader->after_cr &&
+        !memchr(block->data + from, '\r', block->len - from)) {
+        start = split_at_lf(block, from);
+        from = start > from ? start : from;
+    }
 
     while (start < block->len && block->line_count < KT_BLOCK_MAX_LINES) {
         if (reader->after_cr && block->data[start] == '\n')

@@ -94,6 +94,7 @@ static kt_status open_session(session *run, kt_error *err)
 
     const kt_settings *settings = kt_producer_resolved_settings(sender->producer);
     sender->options = options;
+    sender->keeps_text = run->failed || settings->producer.engine != KT_ENGINE_DIRECT;
     sender->max_line_len = (size_t)settings->producer.max_request_size;
     if (options->json)
         sender->max_line_len = kt_dump_max_line_len(sender->max_line_len);

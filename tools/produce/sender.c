@@ -126,7 +126,7 @@ static kt_status check_partition(const kt_sender *sender, const kt_record *recor
 }
 
 /* Adds the line's record to those waiting to be sent, unless it is not fit to be. */
-static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
+static void prepare_line(kt_sender *sender, kt_block *block, size_t index, const kt_record *blank)
 {
     const kt_produce_options *options = sender->options;
     kt_bytes text = kt_block_text(block, index);
@@ -141,11 +141,8 @@ static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
     }
 
     kt_record *record = &sender->records[sender->record_count];
-    *record = (kt_record){.topic = options->topic, .tag = &block->lines[index]};
-    if (options->partition != KT_UNSET) {
-        record->partition = (int32_t)options->partition;
-        record->flags = KT_RECORD_PARTITION;
-    }
+    *record = *blank;
+    record->tag = &block->lines[index];
     kt_error err;
     if (sender->parser->parse(sender->parser, text, block, record, &err) == KT_OK &&
         check_partition(sender, record, &err) == KT_OK &&
@@ -156,6 +153,19 @@ static void prepare_line(kt_sender *sender, kt_block *block, size_t index)
     block->lines[index].fate = KT_LINE_FAILED;
     say_at(kt_block_position(block, index), err.message);
     sender->halted = true;
+}
+
+static void prepare_lines(kt_sender *sender, kt_block *block)
+{
+    /* Copying a record is several times quicker than the string instruction that zeroes one. */
+    kt_record blank = {.topic = sender->options->topic};
+    if (sender->options->partition != KT_UNSET) {
+        blank.partition = (int32_t)sender->options->partition;
+        blank.flags = KT_RECORD_PARTITION;
+    }
+    sender->record_count = 0;
+    for (size_t i = 0; i < block->line_count && !sender->halted; i++)
+        prepare_line(sender, block, i, &blank);
 }
 
 /* The memory that the block will tie up. Its bytes are copied once more, into requests. */
@@ -179,9 +189,10 @@ static size_t send_some(kt_sender *sender, kt_block *block, const kt_record *rec
 {
     kt_error err;
     size_t accepted = 0;
+    uint32_t flags = sender->keeps_text ? KT_SEND_NO_COPY : 0;
     kt_window_hold(block, count);
     kt_status rc = kt_producer_send_batch(sender->producer, records, count, sizeof *records,
-                                          KT_SEND_NO_COPY, on_report, block, &accepted, &err);
+                                          flags, on_report, block, &accepted, &err);
     if (rc == KT_OK)
         return count;
     kt_window_release(block, count - accepted);
@@ -213,9 +224,7 @@ static void send_one_by_one(kt_sender *sender, kt_block *block)
 void kt_sender_send(kt_sender *sender, kt_block *block)
 {
     sender->halted |= kt_stop_requested();
-    sender->record_count = 0;
-    for (size_t i = 0; i < block->line_count && !sender->halted; i++)
-        prepare_line(sender, block, i);
+    prepare_lines(sender, block);
 
     size_t cost = cost_of(sender, block);
     await_room(sender, cost);
@@ -225,5 +234,7 @@ void kt_sender_send(kt_sender *sender, kt_block *block)
         send_one_by_one(sender, block);
     else
         send_together(sender, block);
-    kt_window_release(block, 1);
+    if (!sender->keeps_text)
+        kt_block_drop_text(block); /* the next read then lands in memory that is still cached */
+    kt_window_let_go(block);
 }

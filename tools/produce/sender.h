@@ -7,7 +7,7 @@
 #include "tools/produce/parser.h"
 #include "tools/produce/window.h"
 
-/* Set the first six members and zero the rest. It must outlive the producer's last report. */
+/* Set the first seven members and zero the rest. It must outlive the producer's last report. */
 typedef struct kt_sender {
     const kt_produce_options *options;
     kt_producer *producer;
@@ -15,6 +15,7 @@ typedef struct kt_sender {
     kt_window *window;
     size_t max_line_len;
     int32_t partition_count; /* of the topic, at the start */
+    bool keeps_text;         /* until the reports: the engine borrows it, or --failed may need it */
 
     bool halted; /* a line or the cluster has put an end to sending */
     kt_record records[KT_BLOCK_MAX_LINES];

@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* More than all the holds of a block's records, so that the count shows whether it is there. */
+#define SENDER_HOLD ((size_t)KT_BLOCK_MAX_LINES + 1)
+
 struct kt_window {
     pthread_mutex_t lock; /* guards all below, and the failed file */
     pthread_cond_t block_left;
@@ -60,7 +63,7 @@ void kt_window_admit(kt_window *window, kt_block *block, size_t cost)
 {
     block->window = window;
     block->cost = cost;
-    atomic_store(&block->holds, 1);
+    atomic_store(&block->holds, SENDER_HOLD);
 
     pthread_mutex_lock(&window->lock);
     if (window->oldest)
@@ -109,6 +112,11 @@ void kt_window_hold(kt_block *block, size_t count)
 void kt_window_release(kt_block *block, size_t count)
 {
     kt_window *window = block->window;
+    size_t holds = atomic_load(&block->holds);
+    if (count < holds && holds < SENDER_HOLD) { /* no other thread writes it any more */
+        atomic_store_explicit(&block->holds, holds - count, memory_order_relaxed);
+        return;
+    }
     if (atomic_fetch_sub(&block->holds, count) != count)
         return;
     pthread_mutex_lock(&window->lock);
@@ -116,6 +124,11 @@ void kt_window_release(kt_block *block, size_t count)
         retire(window, window->oldest);
     pthread_cond_signal(&window->block_left);
     pthread_mutex_unlock(&window->lock);
+}
+
+void kt_window_let_go(kt_block *block)
+{
+    kt_window_release(block, SENDER_HOLD);
 }
 
 kt_tally kt_window_tally(kt_window *window)

@@ -27,10 +27,14 @@ void kt_window_free(kt_window *window);
 /* Waits until `cost` more bytes fit, which they always do in an empty window. False on timeout. */
 bool kt_window_await_room(kt_window *window, size_t cost, int64_t timeout_ms);
 
-/* Takes the block, with one hold on it for the caller. */
+/* Takes the block, which the caller holds until it lets go. */
 void kt_window_admit(kt_window *window, kt_block *block, size_t cost);
+void kt_window_let_go(kt_block *block);
 
-/* A record in flight is a hold. With its last hold released, a block may be freed at any time. */
+/*
+ * A record in flight is a hold. With its last hold released, a block may be freed at any time.
+ * Once the sender has let go, only the report thread may release.
+ */
 void kt_window_hold(kt_block *block, size_t count);
 void kt_window_release(kt_block *block, size_t count);
 
