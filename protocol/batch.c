@@ -85,7 +85,8 @@ void kt_batch_write_crc(void *header, uint32_t crc)
 
 void kt_batch_seal(kt_batch *batch, void *data)
 {
-    batch->crc = kt_crc32c(kt_batch_write_header(batch, data), (uint8_t *)data + KT_BATCH_HEADER_SIZE,
-                           batch->size - KT_BATCH_HEADER_SIZE);
+    batch->crc =
+        kt_crc32c(kt_batch_write_header(batch, data), (uint8_t *)data + KT_BATCH_HEADER_SIZE,
+                  batch->size - KT_BATCH_HEADER_SIZE);
     kt_batch_write_crc(data, batch->crc);
 }

@@ -23,7 +23,8 @@ const char *kt_codec_name(kt_codec codec);
 
 /* Library contexts and scratch memory, for one thread at a time. Starts zeroed, fills on demand. */
 typedef struct {
-    int level; /* of compression, as Java counts it; 0 is the default. Set it before the first use */
+    int level; /* of compression, as Java counts it; 0 is the default. Set it before the first use
+                */
     void *inflater, *deflater;
     void *lz4_reader;
     void *zstd_reader, *zstd_writer;

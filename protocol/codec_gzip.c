@@ -30,8 +30,8 @@ static z_stream *fresh_deflater(kt_codecs *codecs)
     }
     z_stream *stream = calloc(1, sizeof *stream);
     int level = codecs->level ? codecs->level : Z_DEFAULT_COMPRESSION;
-    if (stream && deflateInit2(stream, level, Z_DEFLATED, GZIP_WINDOW_BITS,
-                               DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK)
+    if (stream && deflateInit2(stream, level, Z_DEFLATED, GZIP_WINDOW_BITS, DEFAULT_MEMORY_LEVEL,
+                               Z_DEFAULT_STRATEGY) == Z_OK)
         return codecs->deflater = stream;
     free(stream);
     return NULL;

@@ -118,8 +118,8 @@ static kt_lane_table *add_topic(kt_accumulator *accumulator, const kt_route *rou
     return lanes;
 }
 
-static lane_state *add_lane(kt_accumulator *accumulator, kt_lane_table *lanes, const kt_route *route,
-                      int32_t partition)
+static lane_state *add_lane(kt_accumulator *accumulator, kt_lane_table *lanes,
+                            const kt_route *route, int32_t partition)
 {
     pthread_mutex_lock(&accumulator->adding);
     lane_state *added = kt_lane_table_get(lanes, (size_t)partition);

@@ -49,16 +49,16 @@ typedef struct {
     kt_direct_batch batch;
 
     kt_chunk *tail; /* the one being filled; an empty one may follow it */
-    size_t size;  /* uncompressed, with the header */
-    size_t limit; /* of `size`, for any record but the first */
+    size_t size;    /* uncompressed, with the header */
+    size_t limit;   /* of `size`, for any record but the first */
     int64_t base_timestamp;
     int64_t max_timestamp;
     kt_refund unheard;    /* the charges of the records without a note */
     kt_listener listener; /* of the newest note */
 
-    size_t expected; /* bytes of chunks that it will probably fill */
-    size_t taken;    /* bytes of chunks that it has */
-    kt_codec codec;  /* none, once it proves not to shrink */
+    size_t expected;    /* bytes of chunks that it will probably fill */
+    size_t taken;       /* bytes of chunks that it has */
+    kt_codec codec;     /* none, once it proves not to shrink */
     atomic_uint *ratio; /* the lane's estimate, which sealing corrects */
     kt_chunk *packed;   /* its header and compressed records, once sealed */
     size_t packed_size;
@@ -83,7 +83,8 @@ static inline size_t kt_body_used(const kt_batch_body *body)
     return used;
 }
 
-/* An empty batch with the route, partition, created_at, limit, expected, codec and ratio of `like`. */
+/* An empty batch with the route, partition, created_at, limit, expected, codec and ratio of `like`.
+ */
 kt_batch_body *kt_body_new(kt_pool *pool, const kt_batch_body *like);
 
 typedef enum {

@@ -205,7 +205,8 @@ static size_t drain(kt_lane *lane)
         for (kt_batch_record record; kt_record_next(&reader, &record); count++) {
             stamp got;
             memcpy(&got, record.key.data, sizeof got);
-            assert_int_equal(got.number, numbers[batch->route->index][batch->partition][got.sender]++);
+            assert_int_equal(got.number,
+                             numbers[batch->route->index][batch->partition][got.sender]++);
         }
         kt_direct_batch_release(batch, rig.pool);
     }
@@ -216,9 +217,8 @@ static size_t drain(kt_lane *lane)
 static void threads_keep_their_order_and_lose_no_wake_up(void **state)
 {
     (void)state;
-    lane_rig_open(&rig, (kt_producer_settings){.batch_size = 2000,
-                                               .linger_ms = 5,
-                                               .compression = KT_COMPRESSION_LZ4});
+    lane_rig_open(&rig, (kt_producer_settings){
+                            .batch_size = 2000, .linger_ms = 5, .compression = KT_COMPRESSION_LZ4});
     for (size_t i = 0; i < TOPICS; i++)
         routes[i] = (kt_route){"topic", i};
     pthread_t threads[SENDERS];
@@ -247,7 +247,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_batch_ends_at_batch_size, close_rig),
-        cmocka_unit_test_teardown(batch_size_counts_compressed_bytes_within_max_request_size, close_rig),
+        cmocka_unit_test_teardown(batch_size_counts_compressed_bytes_within_max_request_size,
+                                  close_rig),
         cmocka_unit_test_teardown(a_record_without_a_time_gets_the_present, close_rig),
         cmocka_unit_test_teardown(the_io_thread_wakes_only_when_it_matters, close_rig),
         cmocka_unit_test_teardown(memory_stays_near_buffer_memory, close_rig),

@@ -191,8 +191,8 @@ static size_t send_some(kt_sender *sender, kt_block *block, const kt_record *rec
     size_t accepted = 0;
     uint32_t flags = sender->keeps_text ? KT_SEND_NO_COPY : 0;
     kt_window_hold(block, count);
-    kt_status rc = kt_producer_send_batch(sender->producer, records, count, sizeof *records,
-                                          flags, on_report, block, &accepted, &err);
+    kt_status rc = kt_producer_send_batch(sender->producer, records, count, sizeof *records, flags,
+                                          on_report, block, &accepted, &err);
     if (rc == KT_OK)
         return count;
     kt_window_release(block, count - accepted);
