@@ -45,6 +45,7 @@ def _start(args: argparse.Namespace) -> None:
         version=args.kafka,
         brokers=args.brokers,
         secure=args.secure,
+        proxied=args.proxied,
         chroot=args.chroot,
         quick=not args.stock,
         port=args.port,
@@ -134,6 +135,7 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument("--brokers", type=int, choices=(1, 3), default=1)
     start.add_argument("--port", type=int, help="the first broker's port (default: a free one)")
     start.add_argument("--secure", action="store_true", help="add TLS and SASL listeners")
+    start.add_argument("--proxied", action="store_true", help="add a listener for a proxy")
     start.add_argument("--chroot", default="", metavar="/PATH", help="a path in ZooKeeper")
     start.add_argument(
         "--set",

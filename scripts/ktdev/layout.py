@@ -35,6 +35,8 @@ class Spec:
     brokers: int = 1
     secure: bool = False
     """Adds the listeners of `security.LISTENERS` beside the plaintext one."""
+    proxied: bool = False
+    """Adds the listener `proxied`, which advertises the port `proxy`: the caller relays that."""
     chroot: str = ""
     """The ZooKeeper path that the cluster lives under, such as /kafka."""
     quick: bool = True
@@ -60,6 +62,7 @@ class Layout:
     def plan(cls, spec: Spec) -> "Layout":
         """Chooses free ports."""
         listeners = ["plaintext", *(security.LISTENERS if spec.secure else ())]
+        listeners += ["proxied", "proxy"] if spec.proxied else []
         ports = [{name: free_port() for name in listeners} for _ in range(spec.brokers)]
         if spec.port:
             ports[0]["plaintext"] = spec.port
@@ -110,12 +113,16 @@ class Layout:
 
     def broker_settings(self, node: int, credentials: Path) -> dict[str, str]:
         """Returns server.properties for a broker; nodes count from 1."""
-        ports = self.ports[node - 1]
-        listeners = ",".join(f"{name.upper()}://{HOST}:{port}" for name, port in ports.items())
+        ports = dict(self.ports[node - 1])
         protocols = {"plaintext": "PLAINTEXT", "controller": "PLAINTEXT", **security.LISTENERS}
+        detours = {}
+        if self.spec.proxied:
+            protocols["proxied"] = "PLAINTEXT"
+            detours["proxied"] = ports.pop("proxy")
+        listeners = _endpoints(ports)
         settings = self._common_settings() | {
             "listeners": f"{listeners},{self._controller_listener}" if self.combined else listeners,
-            "advertised.listeners": listeners,
+            "advertised.listeners": _endpoints(ports | detours),
             "listener.security.protocol.map": ",".join(
                 f"{name.upper()}:{protocol}" for name, protocol in protocols.items()
             ),
@@ -151,6 +158,10 @@ class Layout:
         if self.spec.quick and not self.combined:
             settings |= _QUICK_FAILOVER[self.spec.version]
         return settings
+
+
+def _endpoints(ports: Mapping[str, int]) -> str:
+    return ",".join(f"{name.upper()}://{HOST}:{port}" for name, port in ports.items())
 
 
 def write_properties(path: Path, settings: Mapping[str, object]) -> Path:

@@ -1,9 +1,7 @@
 """libkt on three brokers, of which some are killed."""
 
-import signal
-
 from support import unique_name, wait_until
-from support.records import Record, as_input, driver, java_read, promised, reports_of, send
+from support.records import Record, java_read, send
 
 DURABLE = {"min.insync.replicas": 2}
 IMPATIENT = {"delivery.timeout.ms": 4000, "request.timeout.ms": 3000}
@@ -11,34 +9,6 @@ IMPATIENT = {"delivery.timeout.ms": 4000, "request.timeout.ms": 3000}
 
 def values(stored):
     return {place: record.value for place, record in stored.items()}
-
-
-def test_a_killed_leader_loses_repeats_and_reorders_nothing(trio, topic, spawn):
-    trio.create_topic(topic, assignment=[[1, 2, 3], [2, 3, 1], [3, 1, 2]], config=DURABLE)
-    records = [Record(topic, value=b"%d" % n) for n in range(30_000)]
-    # Small batches, so that several are in flight and many wait behind them.
-    producer = spawn(*driver(trio, {"batch.size": 4000}))
-
-    producer.write(as_input(records[:10_000]))
-    producer.wait_for(lambda result: len(result.lines) == 10_000)
-    # With one follower paused, partition 0 replicates the next batches but cannot acknowledge
-    # them. So its next leader already holds what the producer must send again.
-    (copy,) = trio.brokers[2].folder.glob(f"data/{topic}-0/*.log")
-    size = copy.stat().st_size
-    trio.brokers[3].send(signal.SIGSTOP)
-    producer.write(as_input(records[10_000:20_000]))
-    wait_until(lambda: copy.stat().st_size > size, "an unacknowledged batch to be replicated")
-    trio.kill_broker(1)
-    trio.brokers[3].send(signal.SIGCONT)
-    reports = reports_of(producer.finish(input=as_input(records[20_000:])), len(records))
-
-    assert {(report.status, report.outcome) for report in reports} == {("KT_OK", "WRITTEN")}
-    stored = values(java_read(trio, topic))
-    assert sorted(map(int, stored.values())) == list(range(len(records)))
-    for partition in range(3):
-        numbers = [int(value) for (_, p, _), value in stored.items() if p == partition]
-        assert numbers == sorted(numbers)
-    assert stored == values(promised(records, reports))
 
 
 def check_only_acks_all_fails(cluster, topic):

@@ -22,7 +22,7 @@ SHARED = {
         chroot="/kafka",
         settings={"zookeeper.session.timeout.ms": "20000"},  # Nobody kills it; survive a stall.
     ),
-    "trio": Spec(brokers=3),
+    "trio": Spec(brokers=3, proxied=True, settings={"auto.create.topics.enable": "false"}),
 }
 """The clusters that last for a whole run."""
 

@@ -1,0 +1,1 @@
+"""The producer's fault campaign; docs/testing.md describes it."""
