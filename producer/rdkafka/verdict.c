@@ -67,6 +67,7 @@ static void judge(kt_session *session, kt_verdict *verdict)
     case RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE:
         kt_word_broker_error(&verdict->error, verdict->code, verdict->topic, verdict->partition);
         break;
+    case RD_KAFKA_RESP_ERR__DESTROY: /* of the partition: the handle outlives its records */
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART:
