@@ -101,11 +101,11 @@ static void print_report(void *context, const kt_report *report)
 static void print_refusal(stream *from, const kt_record *record, const kt_error *err)
 {
     print_line(from, &(kt_report){.status = err->code,
-                                    .outcome = KT_NOT_WRITTEN,
-                                    .message = err->message,
-                                    .partition = -1,
-                                    .offset = -1,
-                                    .tag = record->tag});
+                                  .outcome = KT_NOT_WRITTEN,
+                                  .message = err->message,
+                                  .partition = -1,
+                                  .offset = -1,
+                                  .tag = record->tag});
 }
 
 /* A refusal ends the burst, because each may take max.block.ms. */
@@ -199,7 +199,8 @@ int main(int argc, char **argv)
     };
     stream streams[STREAMS];
     for (int i = 0; i < STREAMS; i++) {
-        streams[i] = (stream){.load = &shared, .topic = argv[i <= BATCH_STREAM ? 3 : 4], .index = i};
+        streams[i] =
+            (stream){.load = &shared, .topic = argv[i <= BATCH_STREAM ? 3 : 4], .index = i};
         require(pthread_create(&streams[i].thread, NULL, run_stream, &streams[i]) == 0,
                 "cannot start a thread");
     }

@@ -11,7 +11,13 @@ import pytest
 
 from support.campaign.faults import FAULTS
 from support.campaign.load import TEMPERS, Load
-from support.campaign.oracle import STREAM_TOPICS, Violation, is_known_of_librdkafka, judge, summarize
+from support.campaign.oracle import (
+    STREAM_TOPICS,
+    Violation,
+    is_known_of_librdkafka,
+    judge,
+    summarize,
+)
 from support.campaign.proxy import Proxy
 from support.campaign.stage import Stage
 from support.kafka import java_command
