@@ -9,13 +9,14 @@ static void require(bool condition)
         abort();
 }
 
-static void check_record(const kt_record *record, size_t line_len)
+static void check_record(const kt_record *record, kt_replay_rules rules, size_t line_len)
 {
     size_t len = record->key.len + record->value.len;
     for (size_t i = 0; i < record->header_count; i++)
         len += strlen(record->headers[i].name) + record->headers[i].value.len;
     require(len < line_len);
-    require(!(record->flags & KT_RECORD_TIMESTAMP) || record->timestamp_ms > 0);
+    require(!(record->flags & KT_RECORD_TIMESTAMP) ||
+            record->timestamp_ms >= (rules.can_write_time_zero ? 0 : 1));
     require(record->partition >= 0);
 }
 
@@ -27,7 +28,7 @@ static void try_line(kt_replay_rules rules, kt_bytes line)
     kt_record record = {0};
     kt_error err;
     if (parser->parse(parser, line, block, &record, &err) == KT_OK)
-        check_record(&record, line.len);
+        check_record(&record, rules, line.len);
     parser->free(parser);
     kt_block_free(block);
 }
@@ -36,6 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size == 0)
         return 0;
-    try_line((kt_replay_rules){size % 2, (kt_timestamp_rule)(size % 3)}, (kt_bytes){data, size});
+    kt_replay_rules rules = {size % 2, (kt_timestamp_rule)(size % 3), size % 5 < 2};
+    try_line(rules, (kt_bytes){data, size});
     return 0;
 }

@@ -143,6 +143,21 @@ def test_a_timestamp_that_cannot_be_kept_stops_the_replay(kt_broker, topic, time
     assert times == [7, 7, started, started, started]
 
 
+def test_the_direct_engine_replays_a_timestamp_of_0(kt_broker, topic):
+    lines = '{"timestamp":0,"value":"a"}\n{"value":"b"}\n{"timestamp":null,"value":"c"}\n'
+    kt_broker.create_topic(topic, config=KEEP_ALL)
+    result = replay(kt_broker, topic, "--engine", "direct", input=lines, status=1)
+    assert "line 3 of standard input: a timestamp of null" in result.err
+    assert "did not keep" not in result.err
+    assert [min(each["timestamp"], 1) for each in stored(kt_broker, topic)] == [0, 1]
+
+    stamped = kt_broker.create_topic(
+        unique_name("stamped"), config={"message.timestamp.type": "LogAppendTime"}
+    )
+    flags = ("--producer-property", "kt.engine=direct", "--timestamps", "keep-or-now")
+    assert "1 records did not keep" in replay(kt_broker, stamped, *flags, input=lines).err
+
+
 def test_a_broker_that_replaces_timestamps_is_reported(broker, topic):
     broker.create_topic(topic, config={"message.timestamp.type": "LogAppendTime"})
     result = replay(broker, topic, SAMPLE)

@@ -47,7 +47,7 @@ typedef struct kt_block {
     size_t scratch_size;
 
     struct kt_sender *sender; /* for the reports of its records */
-    int64_t *timestamps;      /* in a replay, what each line's record must keep, or 0 */
+    int64_t *timestamps;      /* in a replay, what each line's record must keep, or -1 */
 
     /* These belong to the window. */
     struct kt_window *window;

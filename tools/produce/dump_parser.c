@@ -165,27 +165,27 @@ static kt_status read_headers(const json_t *list, kt_block *block, kt_record *re
     return KT_OK;
 }
 
-/* librdkafka takes 0 for "now", and has no way to write a record without a timestamp. */
-static kt_status read_timestamp(const json_t *given, kt_timestamp_rule rule, kt_record *record,
+static kt_status read_timestamp(const json_t *given, kt_replay_rules rules, kt_record *record,
                                 kt_error *err)
 {
-    if (!given || rule == KT_TIMESTAMPS_NOW)
+    if (!given || rules.timestamps == KT_TIMESTAMPS_NOW)
         return KT_OK;
     if (!json_is_integer(given) && !json_is_null(given))
         return kt_fail(err, KT_EINVAL, "\"timestamp\" must be whole milliseconds since 1970");
-    int64_t timestamp_ms = json_integer_value(given);
-    if (timestamp_ms > 0) {
+    int64_t timestamp_ms = json_is_null(given) ? -1 : json_integer_value(given);
+    if (timestamp_ms > 0 || (timestamp_ms == 0 && rules.can_write_time_zero)) {
         record->timestamp_ms = timestamp_ms;
         record->flags |= KT_RECORD_TIMESTAMP;
-    } else if (rule == KT_TIMESTAMPS_KEEP) {
-        return kt_fail(err, KT_EUNSUPPORTED,
-                       "a timestamp %s cannot be kept, as librdkafka does not write one; "
-                       "--timestamps keep-or-now gives such records the time of sending",
-                       json_is_null(given) ? "of null"
-                       : timestamp_ms == 0 ? "of 0"
-                                           : "before 1970");
+        return KT_OK;
     }
-    return KT_OK;
+    if (rules.timestamps != KT_TIMESTAMPS_KEEP)
+        return KT_OK;
+    return kt_fail(err, KT_EUNSUPPORTED,
+                   "a timestamp %s; --timestamps keep-or-now gives such records the time of "
+                   "sending",
+                   timestamp_ms == 0     ? "of 0 can be kept only with --engine direct"
+                   : json_is_null(given) ? "of null cannot be kept"
+                                         : "before 1970 cannot be kept");
 }
 
 static kt_status read_partition(const json_t *given, kt_record *record, kt_error *err)
@@ -221,8 +221,8 @@ static kt_status read_record(dump_parser *parser, json_t *object, kt_block *bloc
         (rc = read_bytes(object, key_member, block, &record->key, err)) != KT_OK ||
         (rc = read_value(object, block, &record->value, err)) != KT_OK ||
         (rc = read_headers(json_object_get(object, "headers"), block, record, err)) != KT_OK ||
-        (rc = read_timestamp(json_object_get(object, "timestamp"), parser->rules.timestamps, record,
-                             err)) != KT_OK)
+        (rc = read_timestamp(json_object_get(object, "timestamp"), parser->rules, record, err)) !=
+            KT_OK)
         return rc;
     watch_topics(parser, json_object_get(object, "topic"));
     if (!parser->rules.keep_partitions)

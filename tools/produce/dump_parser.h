@@ -12,6 +12,7 @@ typedef enum {
 typedef struct {
     bool keep_partitions;
     kt_timestamp_rule timestamps;
+    bool can_write_time_zero; /* librdkafka takes 0 for "now" */
 } kt_replay_rules;
 
 /* The parser refuses a line rather than send anything but what it says. */

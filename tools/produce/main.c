@@ -68,10 +68,15 @@ static kt_status await_topic(session *run, kt_error *err)
     return rc;
 }
 
-static kt_status open_parser(session *run, kt_error *err)
+static kt_status open_dump_parser(session *run, const kt_settings *settings, kt_error *err)
 {
-    if (run->options->json)
-        return kt_dump_parser_open(run->options->replay, &run->sender.parser, err);
+    kt_replay_rules rules = run->options->replay;
+    rules.can_write_time_zero = settings->producer.engine == KT_ENGINE_DIRECT;
+    return kt_dump_parser_open(rules, &run->sender.parser, err);
+}
+
+static kt_status open_text_parser(session *run, kt_error *err)
+{
     kt_status rc = kt_produce_options_reader_config(run->options, &run->reader_config, err);
     return rc == KT_OK ? kt_text_parser_open(run->reader_config, &run->sender.parser, err) : rc;
 }
@@ -81,7 +86,7 @@ static kt_status open_session(session *run, kt_error *err)
     const kt_produce_options *options = run->options;
     kt_sender *sender = &run->sender;
     kt_status rc;
-    if ((rc = open_parser(run, err)) != KT_OK ||
+    if ((!options->json && (rc = open_text_parser(run, err)) != KT_OK) ||
         (rc = kt_produce_options_producer_config(options, &run->producer_config, err)) != KT_OK ||
         (rc = check_inputs(options, err)) != KT_OK)
         return rc;
@@ -93,6 +98,8 @@ static kt_status open_session(session *run, kt_error *err)
         return rc;
 
     const kt_settings *settings = kt_producer_resolved_settings(sender->producer);
+    if (options->json && (rc = open_dump_parser(run, settings, err)) != KT_OK)
+        return rc;
     sender->options = options;
     sender->keeps_text = run->failed || settings->producer.engine != KT_ENGINE_DIRECT;
     sender->max_line_len = (size_t)settings->producer.max_request_size;

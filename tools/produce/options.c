@@ -98,7 +98,7 @@ static const kt_option replay_options[] = {
      .type = KT_OPTION_TEXT,
      .offset = AT(timestamps),
      .value_name = "RULE",
-     .help = "keep (the default) stops at a timestamp that cannot be written, such as 0; "
+     .help = "keep (the default) stops at a timestamp that cannot be written, such as null; "
              "keep-or-now gives that record the time of sending, and now gives it to all."},
     {0},
 };
@@ -236,7 +236,8 @@ static kt_status complete_replay(kt_produce_options *options, kt_error *err)
         return kt_fail(err, KT_EINVAL, "give --keep-partitions or --partition, not both");
     for (size_t i = 0; i < KT_COUNT(rules); i++) {
         if (!options->timestamps || strcmp(options->timestamps, rules[i]) == 0) {
-            options->replay = (kt_replay_rules){options->keep_partitions, (kt_timestamp_rule)i};
+            options->replay = (kt_replay_rules){.keep_partitions = options->keep_partitions,
+                                                .timestamps = (kt_timestamp_rule)i};
             return KT_OK;
         }
     }

@@ -54,7 +54,7 @@ static void fail_line(kt_sender *sender, kt_block *block, kt_line *line, const k
 static void check_timestamp(kt_block *block, size_t index, int64_t stored_ms)
 {
     int64_t wanted_ms = block->timestamps[index];
-    if (wanted_ms == 0 || wanted_ms == stored_ms || atomic_fetch_add(&block->sender->restamped, 1))
+    if (wanted_ms < 0 || wanted_ms == stored_ms || atomic_fetch_add(&block->sender->restamped, 1))
         return;
     kt_line_place where = kt_block_position(block, index);
     kt_say_warning("line %" PRId64 " of %s: timestamp %" PRId64 " was stored as %" PRId64
@@ -108,7 +108,7 @@ static kt_status note_timestamp(kt_block *block, size_t index, const kt_record *
         size_t size = block->line_count * sizeof *block->timestamps;
         if (!(block->timestamps = kt_block_alloc(block, size)))
             return kt_fail_nomem(err);
-        memset(block->timestamps, 0, size);
+        memset(block->timestamps, -1, size);
     }
     block->timestamps[index] = record->timestamp_ms;
     return KT_OK;
