@@ -43,6 +43,11 @@ class Page(HTMLParser):
         return [attributes for tag, attributes in self.tags if tag == wanted]
 
 
+def test_the_report_names_the_engine(kt_broker, engine):
+    result = size(kt_broker, *BRIEF, "--repeats", "1", "--engine", engine, "--json")
+    assert json.loads(result.out)["conditions"]["engine"] == engine
+
+
 def test_each_repeat_has_a_capped_topic_that_is_removed(broker):
     result = size(broker, *BRIEF, "--repeats", "2", "--json", "--verbose")
     assert json.loads(result.out)["minimum_partitions"] >= 1

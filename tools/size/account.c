@@ -94,6 +94,7 @@ static void tell_conditions(const kt_size_findings *f, const kt_size_writer *w)
         f->request->payload_file ? "the mean of the sample" : "random letters");
     say(w, "Producer", "acks=%s compression.type=%s batch.size=%" PRId64 " linger.ms=%" PRId64,
         c->acks, c->codec, c->batch_size, c->linger_ms);
+    say(w, "Engine", "%s", c->engine);
     say(w, "This client", "%d core%s", c->client_cores, plural(c->client_cores));
     say(w, "Shortest round", "%s writing, %s reading, after warm-up%s", TIME(c->produce_seconds),
         TIME(c->consume_seconds), c->capped ? "; ended by --max-bytes" : "");

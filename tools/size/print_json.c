@@ -69,12 +69,12 @@ static json_t *conditions(const kt_size_findings *f)
     if (!f->measured)
         return json_null();
     const kt_trial_conditions *c = &f->trial.conditions;
-    return json_pack("{si si ss ss sI sI si si sf sf sb}", "brokers", c->brokers,
+    return json_pack("{si si ss ss sI sI si si sf sf sb ss}", "brokers", c->brokers,
                      "replication_factor", c->replication_factor, "acks", c->acks, "codec",
                      c->codec, "batch_size", (json_int_t)c->batch_size, "linger_ms",
                      (json_int_t)c->linger_ms, "client_cores", c->client_cores, "repeats",
                      c->repeats, "produce_seconds", c->produce_seconds, "consume_seconds",
-                     c->consume_seconds, "capped", c->capped);
+                     c->consume_seconds, "capped", c->capped, "engine", c->engine);
 }
 
 static json_t *retention(const kt_size_findings *f)

@@ -84,6 +84,7 @@ static kt_status note_conditions(kt_trial *trial, kt_error *err)
     kt_trial_conditions *conditions = &trial->conditions;
     conditions->acks = producer->acks < 0 ? "all" : producer->acks ? "1" : "0";
     conditions->codec = codecs[producer->compression];
+    conditions->engine = producer->engine == KT_ENGINE_DIRECT ? "direct" : "librdkafka";
     conditions->batch_size = producer->batch_size;
     conditions->linger_ms = producer->linger_ms;
     conditions->client_cores = usable_cores();

@@ -26,6 +26,7 @@ typedef struct {
     double record_size;         /* the mean, in bytes */
     const char *acks;           /* static: "all", "1" or "0" */
     const char *codec;          /* static: "none", "lz4", ... */
+    const char *engine;         /* static: a value of kt.engine */
     int64_t batch_size;
     int64_t linger_ms;
     int client_cores;
