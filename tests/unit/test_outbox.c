@@ -91,6 +91,25 @@ static void five_fly_only_while_the_leader_knows_the_producer(void **state)
     }
 }
 
+static void five_fly_again_after_a_recovery(void **state)
+{
+    (void)state;
+    static const int16_t errors[] = {KT_ERR_NOT_LEADER_OR_FOLLOWER, KT_ERR_REQUEST_TIMED_OUT,
+                                     KT_ERR_UNKNOWN_PRODUCER_ID, KT_ERR_INVALID_RECORD};
+    for (size_t e = 0; e < sizeof errors / sizeof *errors; e++) {
+        answer(launch(1), errors[e]);
+        if (errors[e] == KT_ERR_INVALID_RECORD) /* the only one that is not retried */
+            rig_send(1);
+        rig.now += 1000;
+        answer(next(), KT_ERR_NONE);
+        kt_direct_batch *flying[5];
+        for (int i = 0; i < 5; i++)
+            flying[i] = launch(1);
+        for (int i = 0; i < 5; i++)
+            answer(flying[i], KT_ERR_NONE);
+    }
+}
+
 static void backoff_doubles_to_its_limit_and_spares_a_new_leader(void **state)
 {
     (void)state;
@@ -214,6 +233,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         RIGGED(a_batch_waits_for_linger_room_and_a_producer_id),
         RIGGED(five_fly_only_while_the_leader_knows_the_producer),
+        RIGGED(five_fly_again_after_a_recovery),
         RIGGED(backoff_doubles_to_its_limit_and_spares_a_new_leader),
         RIGGED(only_attempts_that_a_broker_saw_use_up_retries),
         RIGGED(batches_behind_a_refused_one_go_on_in_a_new_epoch),
