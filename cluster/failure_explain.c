@@ -114,7 +114,7 @@ static void explain_login(const kt_failure *failure, const kt_failure_context *c
         kt_fail(err, KT_EAUTH,
                 "the SASL login failed (%s); check the user name and password. Even with the right "
                 "ones, librdkafka %d.%d.%d cannot do SCRAM with Kafka 4.x: upgrade it to 2.6.1 or "
-                "later, or use PLAIN over TLS",
+                "later, use PLAIN over TLS, or produce with kt.engine=direct",
                 reason, version >> 24, version >> 16 & 0xff, version >> 8 & 0xff);
     else
         kt_fail(err, KT_EAUTH, "the SASL login failed (%s); check the %s in sasl.jaas.config",
