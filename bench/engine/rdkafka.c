@@ -78,13 +78,13 @@ static void send_singly(const job *work, sample *samples, size_t count)
 /* Values are not copied. Once the queue is full, the call refuses all the rest. */
 static void send_batch(const job *work, sample *samples, size_t count)
 {
-    rd_kafka_message_t messages[RUN_LEN];
+    static _Thread_local rd_kafka_message_t messages[RUN_LEN];
     while (count) {
         for (size_t i = 0; i < count; i++) {
-            messages[i] = (rd_kafka_message_t){.payload = samples[i].value,
-                                               .len = work->value_len,
-                                               .key = work->keyed ? samples[i].key : NULL,
-                                               .key_len = work->keyed ? KEY_LEN : 0};
+            messages[i].payload = samples[i].value;
+            messages[i].len = work->value_len;
+            messages[i].key = work->keyed ? samples[i].key : NULL;
+            messages[i].key_len = work->keyed ? KEY_LEN : 0;
         }
         int taken = rd_kafka_produce_batch(topic, RD_KAFKA_PARTITION_UA, 0, messages, (int)count);
         samples += taken;
