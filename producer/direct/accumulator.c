@@ -23,9 +23,10 @@
 typedef struct lane_state {
     alignas(KT_CACHE_LINE) kt_lane shown;
     kt_latch latch;
-    bool stirred;        /* announced, and not yet returned to the I/O thread */
-    atomic_uint ratio;   /* how well its batches compress */
-    kt_batch_body *open; /* the newest batch, if it has room */
+    bool stirred;      /* announced, and not yet returned to the I/O thread */
+    atomic_uint ratio; /* how well its batches compress */
+    kt_batch_body
+        *_Atomic open; /* the newest batch, if it has room; prefetched without the latch */
     kt_direct_batch *oldest, *newest;
     size_t expected; /* the memory that its last batch filled */
     struct lane_state *next_stirred;
@@ -233,6 +234,19 @@ static __attribute__((noinline)) bool add_slowly(kt_accumulator *accumulator, la
     return begin_batch(accumulator, into, parcel, timestamp, due);
 }
 
+/* With many partitions, each record's batch has left the nearest cache since its last record. */
+static void prefetch_batch(kt_lane_table *lanes, int32_t partition)
+{
+    lane_state *soon = kt_lane_table_get(lanes, (size_t)partition);
+    kt_batch_body *body = soon ? atomic_load_explicit(&soon->open, memory_order_relaxed) : NULL;
+    if (!body)
+        return;
+    __builtin_prefetch(kt_body_chunks(body));
+    __builtin_prefetch(&body->batch.count);
+    __builtin_prefetch(&body->tail);
+    __builtin_prefetch(&body->listener);
+}
+
 size_t kt_accumulator_append(kt_accumulator *accumulator, const kt_route *route,
                              const kt_parcel *parcels, size_t count)
 {
@@ -251,15 +265,19 @@ size_t kt_accumulator_append(kt_accumulator *accumulator, const kt_route *route,
         if (!held || held->shown.partition != partition) {
             if (held)
                 kt_latch_unlock(&held->latch);
+            if (done + 3 < count)
+                prefetch_batch(lanes, parcels[done + 3].record.partition);
             held = kt_lane_table_get(lanes, (size_t)partition);
             if (!held && !(held = add_lane(accumulator, lanes, route, partition)))
                 break;
             kt_latch_lock(&held->latch);
         }
-        if (!(held->open && kt_body_add_quickly(held->open, parcel, timestamp)) &&
+        kt_batch_body *open = held->open;
+        if (!(open && kt_body_add_quickly(open, parcel, timestamp)) &&
             !add_slowly(accumulator, held, parcel, timestamp, &due))
             break;
-        if (held->open->size >= held->open->limit)
+        open = held->open;
+        if (open->size >= open->limit)
             mark_full(accumulator, held, &due);
     }
     if (held)
