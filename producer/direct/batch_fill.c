@@ -34,10 +34,10 @@ kt_batch_body *kt_body_new(kt_pool *pool, const kt_batch_body *like)
     return body;
 }
 
-/* It doubles, or goes as far as expected, but not past what its limit leaves to be filled. */
+/* It goes as far as expected and then doubles, but not past what its limit leaves to be filled. */
 static size_t room_to_add(const kt_batch_body *body)
 {
-    size_t wanted = larger(body->expected, 2 * body->taken) - body->taken;
+    size_t wanted = body->expected > body->taken ? body->expected - body->taken : body->taken;
     uint64_t left = body->limit > body->size ? body->limit - body->size : 0;
     uint64_t with_notes = left * (kt_body_used(body) - sizeof *body) / body->size;
     return wanted < with_notes ? wanted : (size_t)with_notes;

@@ -160,6 +160,19 @@ static void memory_stays_near_buffer_memory(void **state)
     }
 }
 
+/* A record of over half of batch.size is alone in its batch, so room for more would be wasted. */
+static void batches_of_one_record_waste_little(void **state)
+{
+    (void)state;
+    enum {
+        RECORDS = 200,
+        LEN = 8300
+    };
+    lane_rig_open(&rig, (kt_producer_settings){.batch_size = 16384});
+    append(plain_parcel(0, LEN), RECORDS);
+    assert_in_range(kt_pool_footprint(rig.pool), RECORDS * LEN, RECORDS * LEN * 5 / 4);
+}
+
 enum {
     SENDERS = 4,
     TOPICS = 20,
@@ -252,6 +265,7 @@ int main(void)
         cmocka_unit_test_teardown(a_record_without_a_time_gets_the_present, close_rig),
         cmocka_unit_test_teardown(the_io_thread_wakes_only_when_it_matters, close_rig),
         cmocka_unit_test_teardown(memory_stays_near_buffer_memory, close_rig),
+        cmocka_unit_test_teardown(batches_of_one_record_waste_little, close_rig),
         cmocka_unit_test_teardown(threads_keep_their_order_and_lose_no_wake_up, close_rig),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
