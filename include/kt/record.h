@@ -58,7 +58,7 @@ typedef struct kt_report {
     kt_outcome outcome;
     const char *message; /* why it failed; "" on success */
     const char *topic;
-    int64_t offset;       /* -1 on failure, and under acks=0 */
+    int64_t offset;       /* -1 on failure, under acks=0, or if no reply gave it */
     int64_t timestamp_ms; /* -1 on failure */
     int64_t key_len;      /* -1 for null, and on failure */
     int64_t value_len;    /* likewise */

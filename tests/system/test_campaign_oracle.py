@@ -63,6 +63,8 @@ def test_a_true_result_passes():
         ("duplicated", lambda r: r.lasting.append(r.line(3, 0, 2))),
         ("at another offset", lambda r: r.amend(1, offset=2)),
         ("at another offset", lambda r: r.amend(1, partition=1)),
+        ("acknowledged without an offset", lambda r: r.amend(1, offset=-1)),
+        ("lost", lambda r: r.amend(3, status="KT_OK", outcome="WRITTEN")),
         ("stored out of order", Result.swap_in_the_log),
         ("reported out of order", lambda r: r.reports.insert(0, r.reports.pop(1))),
         ("never reported", lambda r: r.reports.pop(3)),

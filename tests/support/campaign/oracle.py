@@ -101,6 +101,8 @@ def _check_success(report, found, latest):
     if report.outcome != "WRITTEN":
         yield "malformed report", report
     promised = [place for place in found if place[1:] == (report.partition, report.offset)]
+    if report.offset == -1 and (promised := [p for p in found if p[1] == report.partition]):
+        yield "acknowledged without an offset", (report, found)
     if not promised:
         yield "at another offset" if found else "lost", (report, found)
         return
@@ -137,13 +139,17 @@ def judge(accounts, lives):
 
 
 def is_known_of_librdkafka(violation):
-    """Tells whether it is one of the two limits of that engine which docs/library.md states."""
+    """Tells whether it is one of the limits of that engine which docs/library.md states."""
     kind, producer, detail = violation
     if not producer.startswith("librdkafka"):
         return False
     if kind == "duplicated":
         return detail[0].failures_meanwhile > 0
-    return kind == "written though reported as not" and "delivery.timeout.ms" in detail[0].message
+    if kind == "written though reported as not":
+        return "delivery.timeout.ms" in detail[0].message
+    if kind == "failed with time to spare":
+        return "after a fatal error" in detail.message or "out of order sequence" in detail.message
+    return kind == "acknowledged without an offset"
 
 
 def summarize(violations):
