@@ -35,6 +35,11 @@ typedef enum {
     KT_ROLLBACK,
     KT_DEAD_LETTER,
     KT_DEAD_LETTER_DISCARDED,
+    /* Kafka components. The timers add up milliseconds. */
+    KT_KAFKA_EVENT_GET_TIMER,
+    KT_KAFKA_EVENT_SEND_TIMER,
+    KT_KAFKA_COMMIT_TIMER,
+    KT_KAFKA_EMPTY,
     KT_COUNTER_KINDS
 } kt_counter;
 
