@@ -70,18 +70,10 @@ static kt_status open_source(kt_agent *agent, size_t index, kt_error *err)
     kt_running_source *source = &agent->sources[index];
     source->type = planned->type;
     source->context = make_context(agent, index, "source", &planned->part, agent->stop_sources);
-    source->channels = (kt_channel **)calloc(planned->channel_count, sizeof(kt_channel *));
-    if (!source->channels)
-        return kt_fail_nomem(err);
-    for (size_t i = 0; i < planned->channel_count; i++)
-        source->channels[i] = agent->channels[planned->channels[i]];
-    source->outlet = (kt_outlet){
-        .source = source->context,
-        .channels = source->channels,
-        .channel_count = planned->channel_count,
-        .give_up = agent->stop_sinks,
-    };
-    kt_status rc = source->type->open(source->context, &source->outlet, &source->state, err);
+    kt_status rc = kt_outlet_open(&source->outlet, planned, source->context, agent->channels,
+                                  agent->stop_sinks, err);
+    if (rc == KT_OK)
+        rc = source->type->open(source->context, &source->outlet, &source->state, err);
     source->open = rc == KT_OK;
     return rc == KT_OK ? KT_OK : kt_wrap(err, rc, "source %s", source->context->name);
 }
@@ -153,7 +145,7 @@ static void close_parts(kt_agent *agent)
         kt_running_source *source = &agent->sources[i];
         if (source->open)
             source->type->close(source->state);
-        free((void *)source->channels);
+        kt_outlet_close(&source->outlet);
     }
 }
 

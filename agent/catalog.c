@@ -17,6 +17,10 @@ const kt_source_type *const kt_source_types[] = {
     NULL,
 };
 
+const kt_interceptor_type *const kt_interceptor_types[] = {
+    NULL,
+};
+
 extern const kt_channel_type kt_channel_file;
 extern const kt_channel_type kt_channel_memory;
 

@@ -16,6 +16,9 @@ typedef enum {
     KT_EVENT_READ_FAIL,
     KT_CHANNEL_WRITE_FAIL,
     KT_GENERIC_PROCESSING_FAIL,
+    KT_EVENT_FILTERED,      /* dropped by an interceptor */
+    KT_EVENT_UNROUTED,      /* dropped, as the selector has no channel for them */
+    KT_EVENT_OPTIONAL_MISS, /* copies that an optional channel went without */
     /* Channels */
     KT_EVENT_PUT_ATTEMPT,
     KT_EVENT_PUT_SUCCESS,

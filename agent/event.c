@@ -137,6 +137,17 @@ const kt_event *kt_chunk_events(const kt_chunk *chunk)
     return chunk->events;
 }
 
+kt_event *kt_chunk_edit(kt_chunk *chunk)
+{
+    return chunk->events;
+}
+
+void kt_chunk_truncate(kt_chunk *chunk, size_t count)
+{
+    if (count < chunk->count)
+        chunk->count = count;
+}
+
 void kt_chunk_on_settled(kt_chunk *chunk, kt_settled_fn *settled, void *context)
 {
     chunk->settled = settled;

@@ -43,6 +43,12 @@ bool kt_chunk_add(kt_chunk *chunk, kt_event event);
 size_t kt_chunk_count(const kt_chunk *chunk);
 const kt_event *kt_chunk_events(const kt_chunk *chunk);
 
+/* While building: the events, to assign to until the next kt_chunk_add. */
+kt_event *kt_chunk_edit(kt_chunk *chunk);
+
+/* While building: keeps the first `count` events. */
+void kt_chunk_truncate(kt_chunk *chunk, size_t count);
+
 /* Runs on whichever thread lets go last, perhaps under a channel's lock: it must be brief. */
 typedef void kt_settled_fn(void *context, bool safe);
 

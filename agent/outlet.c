@@ -3,12 +3,33 @@
 #include "base/clock.h"
 #include "base/error.h"
 
+#include <stdlib.h>
+
 enum {
     FULL_NOTICE_MS = 3000, /* a shorter wait for room is ordinary back pressure */
     WARNING_INTERVAL_MS = 30000,
     FIRST_RETRY_MS = 50,
     LONGEST_RETRY_MS = 2000,
 };
+
+kt_status kt_outlet_open(kt_outlet *outlet, const kt_flow_source *planned,
+                         const kt_component *source, kt_channel *const *channels,
+                         const kt_bell *give_up, kt_error *err)
+{
+    *outlet = (kt_outlet){.source = source, .give_up = give_up};
+    outlet->channels = (kt_channel **)calloc(planned->channel_count, sizeof(kt_channel *));
+    if (!outlet->channels)
+        return kt_fail_nomem(err);
+    for (size_t i = 0; i < planned->channel_count; i++)
+        outlet->channels[outlet->channel_count++] = channels[planned->channels[i]];
+    return KT_OK;
+}
+
+void kt_outlet_close(kt_outlet *outlet)
+{
+    free((void *)outlet->channels);
+    *outlet = (kt_outlet){0};
+}
 
 static void warn_waiting(kt_outlet *outlet, const kt_channel *channel, const char *reason)
 {

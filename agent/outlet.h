@@ -1,16 +1,26 @@
 /* The agent's side of an outlet. Sources see only agent/sources/source.h. */
 #pragma once
 
-#include "agent/channels/channel.h"
-#include "agent/sources/source.h"
+#include "agent/config/flow.h"
 
-/* The agent fills in the first four members, which outlive the outlet, and zeroes the rest. */
 struct kt_outlet {
-    const kt_component *source;
-    kt_channel *const *channels;
-    size_t channel_count;
-    const kt_bell *give_up; /* rung when draining is over */
-
     int64_t unsent; /* events that a send gave up on */
+
+    /* The rest is the outlet's own. */
+    const kt_component *source;
+    const kt_bell *give_up;
+    kt_channel **channels;
+    size_t channel_count;
     int64_t next_warning_ms;
 };
+
+/*
+ * Opens the source's interceptors too. `channels` is indexed as the flow's, and is read only now;
+ * all else must outlive the outlet. `give_up` rings when draining is over.
+ */
+kt_status kt_outlet_open(kt_outlet *outlet, const kt_flow_source *planned,
+                         const kt_component *source, kt_channel *const *channels,
+                         const kt_bell *give_up, kt_error *err);
+
+/* Once the source's thread has ended. Accepts one that is zeroed, or that failed to open. */
+void kt_outlet_close(kt_outlet *outlet);

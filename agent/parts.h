@@ -18,7 +18,6 @@ typedef struct {
 typedef struct {
     const kt_source_type *type;
     const kt_component *context;
-    kt_channel **channels;
     kt_outlet outlet;
     void *state;
     bool open;

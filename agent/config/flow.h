@@ -22,9 +22,31 @@ typedef struct {
 
 typedef struct {
     kt_flow_part part;
+    const kt_interceptor_type *type;
+} kt_flow_interceptor;
+
+typedef struct {
+    size_t channel; /* an index into the flow's */
+    bool optional;  /* it goes without the events that it cannot take */
+} kt_flow_target;
+
+/* Where some of a source's events go. They are dropped if there is no target. */
+typedef struct {
+    char *value; /* of the selector's header; NULL for all other events */
+    kt_flow_target *targets;
+    size_t target_count;
+} kt_flow_route;
+
+typedef struct {
+    kt_flow_part part;
     const kt_source_type *type;
-    size_t *channels; /* indexes into the flow's; each gets every event */
+    size_t *channels; /* indexes into the flow's */
     size_t channel_count;
+    kt_flow_interceptor *interceptors; /* in the order in which they run */
+    size_t interceptor_count;
+    const char *header;    /* the multiplexing selector's; NULL for the replicating one */
+    kt_flow_route *routes; /* by value, as strcmp orders them; the last, and only it, has none */
+    size_t route_count;
 } kt_flow_source;
 
 typedef struct {
