@@ -1,0 +1,42 @@
+/* OpenSSL contexts from key and trust stores, with protocols and cipher suites by Java's names. */
+#pragma once
+
+#include <kt/common.h>
+
+#include <openssl/ssl.h>
+#include <stdbool.h>
+
+/* PEM or PKCS12, by its content. */
+typedef struct {
+    const char *path;
+    const char *password;      /* may be NULL */
+    const char *password_name; /* what a message calls it */
+} kt_tls_store;
+
+/* Names separated by blanks or commas. Either may be NULL; an empty `include` means all. */
+typedef struct {
+    const char *include, *exclude;
+} kt_tls_choice;
+
+typedef struct {
+    bool is_server;
+    kt_tls_store keys;    /* a server needs one */
+    bool verifies_peer;   /* a server then demands a certificate; no host name is checked */
+    kt_tls_store trust;   /* without a path, the system's authorities */
+    kt_tls_choice protocols; /* of TLSv1.2 and TLSv1.3 */
+    kt_tls_choice suites;    /* IANA's names, among those that OpenSSL enables by default */
+} kt_tls_options;
+
+typedef enum {
+    KT_TLS_KEYS,
+    KT_TLS_TRUST,
+    KT_TLS_PROTOCOLS,
+    KT_TLS_SUITES
+} kt_tls_option;
+
+/*
+ * Reads the stores. Free the context with SSL_CTX_free; any thread may use it. On failure `blamed`,
+ * which may be NULL, says which option to correct.
+ */
+kt_status kt_tls_make_context(const kt_tls_options *options, SSL_CTX **out, kt_tls_option *blamed,
+                              kt_error *err);
