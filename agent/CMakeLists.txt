@@ -66,6 +66,7 @@ kt_add_component(agent
     sources/taildir/reader.c
     sources/taildir/tally.c
     escapes.c
+    time_zone.c
     sinks/dead_letters.c
     sinks/kafka.c
     sinks/kafka_flight.c
