@@ -1,6 +1,10 @@
 kt_add_component(net
   SOURCES
+    http.c
+    http_connection.c
+    http_parser.c
+    http_response.c
     listener.c
     peer_name.c
     workers.c
-  USES kt_base PkgConfig::libevent)
+  USES kt_base OpenSSL::SSL PkgConfig::libevent)
