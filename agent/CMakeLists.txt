@@ -9,6 +9,8 @@ kt_add_component(agent
     sources/avro.c
     agent.c
     bell.c
+    definitions.c
+    tls_settings.c
     catalog.c
     config/findings.c
     config/flow.c

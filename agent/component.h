@@ -3,6 +3,7 @@
 
 #include "agent/bell.h"
 #include "agent/counters.h"
+#include "agent/definitions.h"
 #include "base/prop_table.h"
 
 /* Collects one component's findings. Each gets the line of `property`, which may be NULL. */
@@ -15,6 +16,8 @@ void kt_review_warn(kt_review *review, const char *property, const char *format,
 
 /* Whether the file gives the property, under this very name. */
 bool kt_review_given(const kt_review *review, const char *property);
+
+kt_definitions kt_review_definitions(const kt_review *review);
 
 /* The smallest transactionCapacity of the component's channels; INT64_MAX for none. */
 int64_t kt_review_transaction_capacity(const kt_review *review);

@@ -25,6 +25,10 @@ typedef enum {
 /* Fills what is unset from -D and FLUME_SSL_*, and tries the store. */
 void kt_tls_settings_check(kt_review *review, kt_tls_settings *settings, kt_tls_role role);
 
+/* The filling alone, for settings that are not a component's. */
+kt_status kt_tls_settings_complete(kt_tls_settings *settings, kt_tls_role role,
+                                   kt_definitions definitions, kt_error *err);
+
 /* Reads the store afresh. `*out` is NULL without `ssl`; free it with SSL_CTX_free. */
 kt_status kt_tls_settings_open(const kt_tls_settings *settings, kt_tls_role role, SSL_CTX **out,
                                kt_error *err);

@@ -6,5 +6,6 @@ kt_add_component(net
     http_response.c
     listener.c
     peer_name.c
+    tls.c
     workers.c
-  USES kt_base OpenSSL::SSL PkgConfig::libevent)
+  USES kt_base kt_cluster kt_transport OpenSSL::SSL PkgConfig::libevent)

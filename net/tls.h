@@ -1,10 +1,9 @@
 /* OpenSSL contexts from key and trust stores, with protocols and cipher suites by Java's names. */
 #pragma once
 
-#include <kt/common.h>
+#include "base/text.h"
 
 #include <openssl/ssl.h>
-#include <stdbool.h>
 
 /* PEM or PKCS12, by its content. */
 typedef struct {
@@ -18,18 +17,19 @@ typedef struct {
     const char *include, *exclude;
 } kt_tls_choice;
 
+/* Takes the next name off the front of such a list. False at its end. */
+bool kt_tls_next_name(const char **list, kt_span *name);
+
 typedef struct {
     bool is_server;
-    kt_tls_store keys;    /* a server needs one */
-    bool verifies_peer;   /* a server then demands a certificate; no host name is checked */
-    kt_tls_store trust;   /* without a path, the system's authorities */
+    kt_tls_store store; /* a server's key; whom a client trusts, or without a path, the system's */
+    bool trusts_all;    /* a client; even without it, no host name is checked */
     kt_tls_choice protocols; /* of TLSv1.2 and TLSv1.3 */
     kt_tls_choice suites;    /* IANA's names, among those that OpenSSL enables by default */
 } kt_tls_options;
 
 typedef enum {
-    KT_TLS_KEYS,
-    KT_TLS_TRUST,
+    KT_TLS_STORE,
     KT_TLS_PROTOCOLS,
     KT_TLS_SUITES
 } kt_tls_option;

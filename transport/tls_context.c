@@ -115,6 +115,18 @@ static bool use_key_text(SSL_CTX *ssl, const char *pem)
     return use_key_from(ssl, BIO_new_mem_buf(pem, -1));
 }
 
+bool kt_tls_use_identity(SSL_CTX *ssl, const char *chain_pem, const char *key_pem)
+{
+    return use_chain_text(ssl, chain_pem) && use_key_text(ssl, key_pem);
+}
+
+/* As in Java, an intermediate in the store is an anchor too. */
+bool kt_tls_use_anchors(SSL_CTX *ssl, const char *pem)
+{
+    return for_each_certificate(ssl, pem, add_to_trust) &&
+           X509_STORE_set_flags(SSL_CTX_get_cert_store(ssl), X509_V_FLAG_PARTIAL_CHAIN) == 1;
+}
+
 static bool use_suites(SSL_CTX *ssl, const char *list)
 {
     return SSL_CTX_set_cipher_list(ssl, list) == 1;
@@ -183,9 +195,8 @@ static kt_status use_properties(SSL_CTX *ssl, const kt_settings *settings, kt_er
 static kt_status use_trust_store(SSL_CTX *ssl, const kt_settings *settings, kt_error *err)
 {
     bool ok = true;
-    if (settings->trusted_pem) /* as in Java, an intermediate in the store is an anchor too */
-        ok = for_each_certificate(ssl, settings->trusted_pem, add_to_trust) &&
-             X509_STORE_set_flags(SSL_CTX_get_cert_store(ssl), X509_V_FLAG_PARTIAL_CHAIN) == 1;
+    if (settings->trusted_pem)
+        ok = kt_tls_use_anchors(ssl, settings->trusted_pem);
     else if (!value_of(settings, "ssl.ca.location"))
         ok = SSL_CTX_set_default_verify_paths(ssl) == 1;
     return ok ? KT_OK

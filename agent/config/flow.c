@@ -152,6 +152,7 @@ static void decide(kt_sketch *sketch, bool lenient)
 static void resolve(kt_sketch *sketch, const kt_flow_request *request)
 {
     kt_parts *parts = sketch->parts;
+    sketch->definitions = (kt_definitions){request->definitions, request->definition_count};
     note_utf8(sketch);
     kt_setting_list_substitute(&sketch->settings, sketch->prefix, request);
     kt_sketch_list_parts(sketch);

@@ -84,6 +84,11 @@ bool kt_review_given(const kt_review *review, const char *property)
     return kt_setting_list_find(&review->sketch->settings, review->part->prefix, property) != NULL;
 }
 
+kt_definitions kt_review_definitions(const kt_review *review)
+{
+    return review->sketch->definitions;
+}
+
 int64_t kt_review_transaction_capacity(const kt_review *review)
 {
     return review->transaction_capacity;

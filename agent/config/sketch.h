@@ -55,6 +55,7 @@ typedef struct {
 typedef struct kt_sketch {
     kt_flow *flow;
     kt_setting_list settings;
+    kt_definitions definitions; /* borrowed while the flow loads */
     char *prefix; /* "a1." */
     kt_parts parts[KT_PART_KINDS];
     bool hopeless;      /* Flume would run nothing, so neither does --lenient */

@@ -34,13 +34,7 @@ static bool put(kt_buffer *out, const char *text)
 
 static const char *defined(const kt_flow_request *request, const char *name)
 {
-    size_t len = strlen(name);
-    for (size_t i = request->definition_count; i--;) {
-        const char *pair = request->definitions[i];
-        if (strncmp(pair, name, len) == 0 && (pair[len] == '=' || !pair[len]))
-            return pair + len + (pair[len] == '=');
-    }
-    return NULL;
+    return kt_definition((kt_definitions){request->definitions, request->definition_count}, name);
 }
 
 /* -D's, then those of the JVM's own that paths are made of. */

@@ -1,6 +1,7 @@
 #include "cluster/settings/store.h"
 
 #include "base/error.h"
+#include "base/file.h"
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
@@ -37,8 +38,10 @@ static const char *key_password(const kt_store_source *source)
 
 static kt_status fail_key_password(const kt_store_source *source, kt_error *err)
 {
-    return kt_fail(err, KT_ECONFIG, "has an encrypted private key, and ssl.key.password is %s",
-                   source->key_password ? "wrong" : "not set");
+    const char *given = source->password_name ? key_password(source) : source->key_password;
+    return kt_fail(err, KT_ECONFIG, "has an encrypted private key, and %s is %s",
+                   source->password_name ? source->password_name : "ssl.key.password",
+                   given ? "wrong" : "not set");
 }
 
 static kt_status keep_certificate(contents *c, X509 *certificate, kt_error *err)
@@ -148,8 +151,9 @@ static kt_status read_bag(contents *c, const PKCS12_SAFEBAG *bag, kt_error *err)
 
 static kt_status fail_store_password(const kt_store_source *source, kt_error *err)
 {
-    return kt_fail(err, KT_ECONFIG, "is locked, and ssl.%s.password is %s",
-                   source->wants_key ? "keystore" : "truststore",
+    const char *usual = source->wants_key ? "ssl.keystore.password" : "ssl.truststore.password";
+    return kt_fail(err, KT_ECONFIG, "is locked, and %s is %s",
+                   source->password_name ? source->password_name : usual,
                    source->password ? "wrong" : "not set");
 }
 
@@ -306,6 +310,26 @@ kt_status kt_store_read(const kt_store_source *source, kt_store *out, kt_error *
     if (rc == KT_ECONFIG && !find(source->bytes, PEM_BEGIN))
         rc = convert_with_old_ciphers(source, out, err);
     ERR_pop_to_mark();
+    return rc;
+}
+
+kt_status kt_store_load(const char *path, kt_store_source source, kt_store *out, kt_error *err)
+{
+    *out = (kt_store){0};
+    if (strstr(path, "-----BEGIN"))
+        return kt_fail(err, KT_ECONFIG, "expected a file's path, not PEM text");
+    kt_buffer file = {.secret = true};
+    kt_error cause;
+    kt_status rc = kt_file_read(path, KT_STORE_MAX_BYTES, &file, err);
+    source.bytes = (kt_span){file.data, file.len};
+    if (rc == KT_OK && kt_store_is_jks(source.bytes))
+        rc = kt_fail(err, KT_ECONFIG,
+                     "kt cannot read JKS stores; convert it with: keytool -importkeystore "
+                     "-srckeystore %s -destkeystore %s.p12 -deststoretype PKCS12",
+                     KT_SHOW(path), source.wants_key ? "keystore" : "truststore");
+    else if (rc == KT_OK && (rc = kt_store_read(&source, out, &cause)) != KT_OK)
+        (void)kt_fail(err, rc, "%s %s", KT_SHOW(path), cause.message);
+    kt_buffer_free(&file);
     return rc;
 }
 

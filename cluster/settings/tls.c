@@ -1,6 +1,5 @@
 /* TLS: whom to trust, the client's own certificate, and which protocols and ciphers to offer. */
 #include "base/error.h"
-#include "base/file.h"
 #include "cluster/settings/resolver.h"
 #include "cluster/settings/store.h"
 
@@ -64,23 +63,11 @@ static kt_status read_store(kt_resolver *r, const char *name, const char *subjec
 static kt_status load_store(kt_resolver *r, const char *name, const char *path,
                             kt_store_source source, kt_store *out, kt_error *err)
 {
-    if (strstr(path, "-----BEGIN"))
-        return kt_resolver_fail(r, err, name, "expected a file's path, not PEM text");
-    kt_buffer file = {.secret = true};
     kt_error cause;
-    kt_status rc = kt_file_read(path, KT_STORE_MAX_BYTES, &file, &cause);
-    source.bytes = (kt_span){file.data, file.len};
-    if (rc != KT_OK)
-        rc = kt_resolver_fail(r, err, name, "%s", cause.message);
-    else if (kt_store_is_jks(source.bytes))
-        rc = kt_resolver_fail(r, err, name,
-                              "kt cannot read JKS stores; convert it with: keytool -importkeystore "
-                              "-srckeystore %s -destkeystore %s.p12 -deststoretype PKCS12",
-                              KT_SHOW(path), source.wants_key ? "keystore" : "truststore");
-    else
-        rc = read_store(r, name, path, &source, out, err);
-    kt_buffer_free(&file);
-    return rc;
+    kt_status rc = kt_store_load(path, source, out, &cause);
+    if (rc == KT_ENOMEM)
+        return kt_fail_nomem(err);
+    return rc == KT_OK ? rc : kt_resolver_fail(r, err, name, "%s", cause.message);
 }
 
 /* Fails if two of the names, which end with NULL, are set. */
