@@ -50,7 +50,8 @@ kt_add_component(agent
     sources/stream/line_peer.c
     sources/stream/splitter.c
     outlet.c
-    regex.c
+    interceptors/calendar.c
+    interceptors/joda.c
     sources/spool/folder.c
     sources/spool/lines.c
     sources/spool/progress.c
@@ -74,4 +75,4 @@ kt_add_component(agent
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c
     sinks/kafka_record.c
-  USES kt_base kt_net kt_producer kt_protocol kt_storage PkgConfig::pcre2)
+  USES kt_base kt_net kt_producer kt_protocol kt_storage kt_regex)

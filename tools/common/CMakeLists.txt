@@ -15,4 +15,4 @@ kt_add_component(tools
     output.c
     signals.c
     topic_pattern.c
-  USES kt_base PkgConfig::jansson PkgConfig::pcre2)
+  USES kt_base PkgConfig::jansson kt_regex PkgConfig::pcre2)

@@ -1,11 +1,9 @@
 /* Topic patterns as Kafka's tools read --topic and --include. */
 #pragma once
 
-#include <kt/common.h>
+#include "regex/regex.h"
 
-#include <stdbool.h>
-
-typedef struct kt_topic_pattern kt_topic_pattern;
+typedef kt_regex kt_topic_pattern;
 
 /*
  * Spaces and surrounding quotes are dropped, commas separate alternatives, and the result is a

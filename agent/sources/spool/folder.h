@@ -1,7 +1,7 @@
 /* The spool as a folder: which files wait in it, and marking one as completed. */
 #pragma once
 
-#include "agent/regex.h"
+#include "regex/regex.h"
 #include "base/buffer.h"
 
 #include <sys/stat.h>

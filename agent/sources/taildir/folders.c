@@ -1,6 +1,6 @@
 #include "agent/sources/taildir/folders.h"
 
-#include "agent/regex.h"
+#include "regex/regex.h"
 #include "base/error.h"
 
 #include <dirent.h>
