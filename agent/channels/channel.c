@@ -65,6 +65,12 @@ int64_t kt_channel_size(kt_channel *channel)
     return channel->type->size(channel);
 }
 
+void kt_channel_wind_down(kt_channel *channel)
+{
+    if (channel->type->wind_down)
+        channel->type->wind_down(channel);
+}
+
 /* Waking sinks */
 
 kt_status kt_channel_watch(kt_channel *channel, kt_bell *bell, kt_error *err)
@@ -75,8 +81,16 @@ kt_status kt_channel_watch(kt_channel *channel, kt_bell *bell, kt_error *err)
                                  sizeof(kt_bell *));
     if (room)
         watchers->bells[watchers->count++] = bell;
+    bool first = watchers->count == 1;
     pthread_mutex_unlock(&watchers->lock);
-    return room ? KT_OK : kt_fail_nomem(err);
+    if (!room)
+        return kt_fail_nomem(err);
+    kt_status rc = KT_OK;
+    if (first && channel->type->start_fetching)
+        rc = channel->type->start_fetching(channel, err);
+    if (rc != KT_OK)
+        kt_channel_unwatch(channel, bell);
+    return rc;
 }
 
 void kt_channel_unwatch(kt_channel *channel, kt_bell *bell)
@@ -88,7 +102,10 @@ void kt_channel_unwatch(kt_channel *channel, kt_bell *bell)
             watchers->bells[i] = watchers->bells[--watchers->count];
             break;
         }
+    bool last = watchers->count == 0;
     pthread_mutex_unlock(&watchers->lock);
+    if (last && channel->type->stop_fetching)
+        channel->type->stop_fetching(channel);
 }
 
 static void announce_events(struct kt_watchers *watchers)
@@ -97,6 +114,11 @@ static void announce_events(struct kt_watchers *watchers)
     for (size_t i = 0; i < watchers->count; i++)
         kt_bell_ring(watchers->bells[i]);
     pthread_mutex_unlock(&watchers->lock);
+}
+
+void kt_channel_announce(kt_channel *channel)
+{
+    announce_events(channel->watchers);
 }
 
 /* Putting */

@@ -57,6 +57,15 @@ typedef struct {
     /* Events not yet committed, those of open takes included. */
     int64_t (*size)(kt_channel *channel);
 
+    /*
+     * Optional, for a channel that fetches its events from elsewhere. It does so between the first
+     * two, which the main thread calls when it gets its first sink and has lost its last. After
+     * `wind_down` it begins no take, and its size is that of the takes still open.
+     */
+    kt_status (*start_fetching)(kt_channel *channel, kt_error *err);
+    void (*stop_fetching)(kt_channel *channel);
+    void (*wind_down)(kt_channel *channel);
+
     /* With no take open. Abandons the chunks that it still holds. */
     void (*close)(kt_channel *channel);
 } kt_channel_type;
@@ -90,3 +99,9 @@ void kt_take_free(kt_take *take);
 /* Has `bell` rung whenever events become free to take. */
 kt_status kt_channel_watch(kt_channel *channel, kt_bell *bell, kt_error *err);
 void kt_channel_unwatch(kt_channel *channel, kt_bell *bell);
+
+/* For a type whose events arrive otherwise than by a put: rings those bells. */
+void kt_channel_announce(kt_channel *channel);
+
+/* Before waiting for the size to reach 0, on the way to closing the channel. */
+void kt_channel_wind_down(kt_channel *channel);
