@@ -60,6 +60,9 @@ kt_add_component(agent
     sources/spooldir.c
     sinks/file_roll.c
     sinks/serializer.c
+    sinks/compressor.c
+    sinks/hdfs/format.c
+    sinks/hdfs/sequence_file.c
     sources/taildir.c
     sources/taildir/copies.c
     sources/taildir/files.c
@@ -75,4 +78,5 @@ kt_add_component(agent
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c
     sinks/kafka_record.c
+  USES BZip2::BZip2 PkgConfig::lzma PkgConfig::jansson
   USES kt_base kt_net kt_producer kt_protocol kt_storage kt_regex)

@@ -42,7 +42,7 @@ typedef struct {
     int64_t batch_size;
     int names;
     int sync;
-    kt_serializer serializer;
+    kt_serializer_conf serializer;
 } roll_conf;
 
 static const char *const path_managers[] = {"DEFAULT", "ROLLTIME", NULL};
@@ -67,23 +67,7 @@ static const kt_prop props[] = {
      .max = INT32_MAX,
      .offset = offsetof(roll_conf, batch_size),
      .help = "Events in one take."},
-    {.name = "sink.serializer",
-     .type = KT_PROP_ENUM,
-     .fallback = "TEXT",
-     .choices = kt_serializer_names,
-     .offset = offsetof(roll_conf, serializer.format),
-     .help = "The body alone, `{name=value} body`, or an Avro container file."},
-    {.name = "sink.serializer.appendNewline",
-     .type = KT_PROP_BOOL,
-     .fallback = "true",
-     .offset = offsetof(roll_conf, serializer.append_newline),
-     .help = "Whether the text serializers end each event with a newline."},
-    {.name = "sink.serializer.syncIntervalBytes",
-     .type = KT_PROP_UNUSED,
-     .help = "Each batch is one block of the Avro file."},
-    {.name = "sink.serializer.compressionCodec",
-     .type = KT_PROP_UNUSED,
-     .help = "Avro files are not compressed; their readers need no change for that."},
+    KT_SERIALIZER_PROPS("sink.serializer", offsetof(roll_conf, serializer)),
     {.name = "sink.pathManager",
      .type = KT_PROP_ENUM,
      .fallback = "DEFAULT",
@@ -117,6 +101,7 @@ typedef struct {
 
     int fd; /* -1 until there is something to write */
     kt_buffer path;
+    kt_file_marker marker;
     int64_t written;
     int64_t committed;
     int64_t roll_at;
@@ -162,7 +147,8 @@ static kt_status start_file(roll_sink *sink, kt_error *err)
     sink->written = sink->committed = 0;
     if (sink->conf->roll_interval_s)
         sink->roll_at = kt_deadline(sink->conf->roll_interval_s * 1000);
-    kt_serializer_start(&sink->serializer, &sink->unwritten);
+    sink->marker = kt_file_marker_new();
+    kt_serializer_start(&sink->serializer, &sink->marker, &sink->unwritten);
     int rc =
         sink->conf->sync == SYNC_NEVER ? 0 : kt_fs_sync_parent(kt_fs_system(), sink->path.data);
     return rc < 0 ? kt_fail_errno(err, -rc, "cannot sync %s", sink->conf->directory) : KT_OK;
@@ -198,10 +184,10 @@ static kt_status write_out(roll_sink *sink, kt_error *err)
 static kt_status write_take(roll_sink *sink, const kt_take *take, kt_error *err)
 {
     kt_status rc = sink->fd < 0 ? start_file(sink, err) : KT_OK;
-    if (rc != KT_OK)
-        return rc;
-    kt_serializer_add(&sink->serializer, take->events, take->count, &sink->unwritten);
-    return sink->unwritten.len >= WRITE_BYTES ? write_out(sink, err) : KT_OK;
+    if (rc == KT_OK)
+        rc = kt_serializer_add(&sink->serializer, &sink->marker, take->events, take->count,
+                               &sink->unwritten, err);
+    return rc == KT_OK && sink->unwritten.len >= WRITE_BYTES ? write_out(sink, err) : rc;
 }
 
 /* A lone sink shares one sync among the batches that are waiting. */
@@ -276,7 +262,7 @@ static kt_status roll_open(const kt_component *context, const kt_sink_place *pla
     sink->context = context;
     sink->conf = context->conf;
     sink->place = *place;
-    sink->serializer = sink->conf->serializer;
+    sink->serializer = kt_serializer_of(&sink->conf->serializer);
     sink->started_ms = kt_epoch_ms();
     sink->fd = -1;
     sink->roll_at = KT_NEVER;
@@ -289,6 +275,7 @@ static void roll_close(void *self)
     end_file(sink);
     for (size_t i = 0; i < TAKES_A_SYNC; i++)
         kt_take_free(&sink->takes[i]);
+    kt_serializer_free(&sink->serializer);
     kt_buffer_free(&sink->unwritten);
     kt_buffer_free(&sink->path);
     free(sink);
@@ -296,7 +283,8 @@ static void roll_close(void *self)
 
 static void roll_check(kt_review *review, void *values)
 {
-    const roll_conf *conf = values;
+    roll_conf *conf = values;
+    kt_serializer_check(review, "sink.serializer", &conf->serializer);
     kt_review_batch_size(review, "sink.batchSize", conf->batch_size);
     struct stat status;
     if (stat(conf->directory, &status) < 0 || !S_ISDIR(status.st_mode))

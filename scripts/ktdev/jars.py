@@ -96,3 +96,33 @@ FLUME = JarSet(
     ),
 )
 """Apache Flume's agent, its Kafka sink and TAILDIR source, and its Log4j appenders."""
+
+_HADOOP_CLIENT = (
+    "org.apache.hadoop:hadoop-client-api:3.4.1",
+    "org.apache.hadoop:hadoop-client-runtime:3.4.1",
+    "org.lz4:lz4-java:1.8.0",
+    "ch.qos.reload4j:reload4j:1.2.25",
+    "org.slf4j:slf4j-simple:1.7.36",
+)
+
+HDFS = JarSet(
+    "hdfs-3.4.1",
+    (
+        *_HADOOP_CLIENT,
+        "org.apache.hadoop:hadoop-client-minicluster:3.4.1",
+        "javax.xml.bind:jaxb-api:2.3.1",
+    ),
+)
+"""Hadoop's name node and data node."""
+
+FLUME_HDFS = JarSet(
+    "flume-hdfs-1.11.0",
+    (
+        "org.apache.flume:flume-ng-node:1.11.0",
+        "org.apache.flume.flume-ng-sinks:flume-hdfs-sink:1.11.0",
+        *_HADOOP_CLIENT,
+        "com.github.luben:zstd-jni:1.5.6-4",
+        "org.tukaani:xz:1.9",
+    ),
+)
+"""Flume with its hdfs sink, Hadoop's client, and every codec of Avro's."""

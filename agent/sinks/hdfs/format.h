@@ -37,6 +37,7 @@ typedef struct kt_hdfs_encoder kt_hdfs_encoder;
 typedef struct {
     bool started;
     kt_file_marker marker;
+    size_t unmarked; /* bytes of a SequenceFile since its last marker */
 } kt_hdfs_encoding;
 
 /* `format` has passed its check, and outlives the encoder. */
