@@ -62,6 +62,9 @@ kt_add_component(agent
     sinks/serializer.c
     sinks/compressor.c
     sinks/hdfs/format.c
+    sinks/hdfs/http_client.c
+    sinks/hdfs/libcurl.c
+    sinks/hdfs/webhdfs.c
     sinks/hdfs/sequence_file.c
     sources/taildir.c
     sources/taildir/copies.c
@@ -78,5 +81,6 @@ kt_add_component(agent
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c
     sinks/kafka_record.c
-  USES BZip2::BZip2 PkgConfig::lzma PkgConfig::jansson
+  USES BZip2::BZip2 PkgConfig::lzma PkgConfig::jansson ${CMAKE_DL_LIBS}
   USES kt_base kt_net kt_producer kt_protocol kt_storage kt_regex)
+target_include_directories(kt_agent_objects SYSTEM PRIVATE ${curl_INCLUDE_DIRS})
