@@ -5,7 +5,7 @@ Nothing here checks a configuration: whoever writes one keeps its addresses on l
 
 from pathlib import Path
 
-from ktdev.jars import FLUME
+from ktdev.jars import FLUME, JarSet
 from ktdev.java import jvm, program_command
 
 # Only a later -D overrides the level that `jvm` sets, and these lines tell when it has started.
@@ -16,11 +16,17 @@ _PROGRESS = [
 
 
 def agent_command(
-    conf: Path, home: Path, name: str = "a1", *, quick: bool = True, heap: str = "512m"
+    conf: Path,
+    home: Path,
+    name: str = "a1",
+    *,
+    quick: bool = True,
+    heap: str = "512m",
+    jars: JarSet = FLUME,
 ) -> list[str]:
     """Returns what stands for `flume-ng agent`. Flume keeps its default folders under `home`."""
     return [
-        *jvm(FLUME, quick=quick),
+        *jvm(jars, quick=quick),
         f"-Xmx{heap}",
         f"-Duser.home={home}",
         *_PROGRESS,

@@ -24,9 +24,9 @@ def flume_avro_client(*arguments, **options):
 class Flume:
     """A Flume agent, from a path or a configuration's text. `folder` is its home and cwd."""
 
-    def __init__(self, folder, conf, *, name="a1", env=None):
+    def __init__(self, folder, conf, *, name="a1", env=None, **options):
         with needing_java():
-            command = agent_command(conf_file(folder, conf), folder, name)
+            command = agent_command(conf_file(folder, conf), folder, name, **options)
         self.process = Process(*command, cwd=folder, env=env)
 
     def __enter__(self):
