@@ -106,8 +106,9 @@ static kt_status refusal(const webhdfs *hdfs, kt_error *err)
 {
     const char *message = exception_part(hdfs, "message");
     kt_span first_line = {message, strcspn(message, "\n")}; /* a stack trace may follow */
+    kt_status code = threw(hdfs, "FileNotFoundException") ? KT_ENOTFOUND : KT_EIO;
     if (!threw(hdfs, ""))
-        return kt_fail(err, KT_EIO, "%s: %s", KT_SHOW(exception_part(hdfs, "exception")),
+        return kt_fail(err, code, "%s: %s", KT_SHOW(exception_part(hdfs, "exception")),
                        kt_show(first_line).text);
     if (hdfs->answer.status == HTTP_UNAUTHORIZED)
         return kt_fail(err, KT_EAUTH, "the server wants a login, and Kerberos is not supported");
@@ -219,31 +220,43 @@ static kt_status webhdfs_cut(kt_hdfs_store *store, const char *path, int64_t siz
     return rc == KT_OK ? KT_OK : kt_wrap(err, rc, "cannot cut back %s", KT_SHOW(path));
 }
 
-static bool has_status(webhdfs *hdfs, const char *path, long status)
+/* HTTP_OK, HTTP_NOT_FOUND, or anything else when it is not known. */
+static long presence(webhdfs *hdfs, const char *path)
 {
     kt_error unused;
     start_query(hdfs, path, "GETFILESTATUS");
-    return ask(hdfs, "GET", &unused) == KT_OK && hdfs->answer.status == status;
+    return ask(hdfs, "GET", &unused) == KT_OK ? hdfs->answer.status : 0;
+}
+
+/* A gateway refuses with a bare `false`, and a rename that is already done is refused too. */
+static kt_status explain_rename(webhdfs *hdfs, const char *from, const char *to, kt_error *err)
+{
+    kt_status rc = hdfs->answer.status == HTTP_OK ? kt_fail(err, KT_EIO, "HDFS gives no reason")
+                                                  : refusal(hdfs, err);
+    long old_name = presence(hdfs, from);
+    long new_name = presence(hdfs, to);
+    if (old_name == HTTP_NOT_FOUND && new_name == HTTP_OK)
+        return KT_OK;
+    if (old_name == HTTP_NOT_FOUND && new_name == HTTP_NOT_FOUND)
+        return kt_fail(err, KT_ENOTFOUND, "it is gone");
+    if (old_name == HTTP_OK && new_name == HTTP_OK)
+        return kt_fail(err, KT_EEXIST, "%s exists", KT_SHOW(to));
+    return rc == KT_ENOTFOUND ? KT_EIO : rc;
 }
 
 static kt_status webhdfs_rename(kt_hdfs_store *store, const char *from, const char *to,
                                 kt_error *err)
 {
     webhdfs *hdfs = begin(store);
-    /* With options, a name node says why it refuses. A gateway may still answer a bare `false`. */
+    /* Given options, a name node says why it refuses, and does not move a file into a folder. */
     kt_buffer *query = start_query(hdfs, from, "RENAME&renameoptions=NONE");
     kt_buffer_puts(query, "&destination=");
     put_escaped(query, to);
     kt_status rc = ask(hdfs, "PUT", err);
-    if (rc == KT_OK) {
-        if (hdfs->answer.status != HTTP_OK)
-            rc = refusal(hdfs, err);
-        else if (json_is_false(json_object_get(hdfs->json, "boolean")))
-            rc = kt_fail(err, KT_EIO, "it is missing, or the new name is taken");
-        if (rc == KT_OK || (has_status(hdfs, from, HTTP_NOT_FOUND) && has_status(hdfs, to, HTTP_OK)))
-            return KT_OK;
-    }
-    return kt_wrap(err, rc, "cannot rename %s", KT_SHOW(from));
+    if (rc == KT_OK &&
+        (hdfs->answer.status != HTTP_OK || json_is_false(json_object_get(hdfs->json, "boolean"))))
+        rc = explain_rename(hdfs, from, to, err);
+    return rc == KT_OK ? KT_OK : kt_wrap(err, rc, "cannot rename %s", KT_SHOW(from));
 }
 
 static void webhdfs_free(kt_hdfs_store *store)
