@@ -16,11 +16,15 @@ kt_add_component(agent
     config/flow.c
     config/groups.c
     config/hash_order.c
+    config/interceptors.c
     config/names.c
     config/parts.c
     config/processor_types.c
     config/review.c
+    config/routes.c
+    config/selector_types.c
     config/settings.c
+    config/stand_ins.c
     config/strays.c
     config/substitute.c
     config/types.c
@@ -49,9 +53,11 @@ kt_add_component(agent
     sources/encoding.c
     sources/stream/line_peer.c
     sources/stream/splitter.c
+    interceptors/chain.c
     outlet.c
     interceptors/calendar.c
     interceptors/joda.c
+    router.c
     sources/spool/folder.c
     sources/spool/lines.c
     sources/spool/progress.c

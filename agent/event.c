@@ -154,6 +154,80 @@ void kt_chunk_on_settled(kt_chunk *chunk, kt_settled_fn *settled, void *context)
     chunk->settled_context = context;
 }
 
+static size_t header_bytes(const kt_event *event)
+{
+    size_t size = event->header_count * sizeof *event->headers + alignof(max_align_t);
+    for (size_t i = 0; i < event->header_count; i++)
+        size += event->headers[i].name.len + event->headers[i].value.len;
+    return size;
+}
+
+static const kt_event_header *copy_headers(kt_chunk *chunk, const kt_event *event)
+{
+    kt_event_header *copies = kt_chunk_alloc(chunk, event->header_count * sizeof *copies);
+    for (size_t i = 0; copies && i < event->header_count; i++) {
+        const kt_event_header *header = &event->headers[i];
+        copies[i].name = kt_chunk_copy(chunk, header->name.at, header->name.len);
+        copies[i].value = kt_chunk_copy(chunk, header->value.at, header->value.len);
+    }
+    return copies;
+}
+
+static bool has_own_headers(const kt_event *events, size_t i)
+{
+    return events[i].header_count > 0 && (i == 0 || events[i].headers != events[i - 1].headers ||
+                                          events[i].header_count != events[i - 1].header_count);
+}
+
+/* One block holds it all, so nothing can fail once the chunk is made. */
+static kt_chunk *copy_events(const kt_event *events, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += events[i].body.len + (has_own_headers(events, i) ? header_bytes(&events[i]) : 0);
+    kt_chunk *chunk = kt_chunk_new(count, bytes);
+    const kt_event_header *headers = NULL;
+    for (size_t i = 0; chunk && i < count; i++) {
+        if (has_own_headers(events, i))
+            headers = copy_headers(chunk, &events[i]);
+        kt_span body = kt_chunk_copy(chunk, events[i].body.at, events[i].body.len);
+        chunk->events[chunk->count++] = (kt_event){body, headers, events[i].header_count};
+    }
+    return chunk;
+}
+
+static void let_go_of_proxy(void *proxy, bool safe)
+{
+    if (safe)
+        kt_chunk_done(proxy);
+    else
+        kt_chunk_abandon(proxy);
+}
+
+/* An empty chunk takes over the callback. The chunk and each of its excerpts hold that proxy. */
+static bool settle_by_proxy(kt_chunk *chunk)
+{
+    if (chunk->settled == let_go_of_proxy)
+        return true;
+    kt_chunk *proxy = kt_chunk_new(0, 0);
+    if (!proxy)
+        return false;
+    kt_chunk_on_settled(proxy, chunk->settled, chunk->settled_context);
+    kt_chunk_on_settled(chunk, let_go_of_proxy, proxy);
+    return true;
+}
+
+kt_chunk *kt_chunk_excerpt(kt_chunk *whole, const kt_event *events, size_t count)
+{
+    bool awaited = whole && whole->settled;
+    if (awaited && !settle_by_proxy(whole))
+        return NULL;
+    kt_chunk *excerpt = copy_events(events, count);
+    if (excerpt && awaited)
+        kt_chunk_on_settled(excerpt, let_go_of_proxy, kt_chunk_hold(whole->settled_context));
+    return excerpt;
+}
+
 kt_chunk *kt_chunk_hold(kt_chunk *chunk)
 {
     atomic_fetch_add_explicit(&chunk->holders, 1, memory_order_relaxed);

@@ -52,8 +52,15 @@ void kt_chunk_truncate(kt_chunk *chunk, size_t count);
 /* Runs on whichever thread lets go last, perhaps under a channel's lock: it must be brief. */
 typedef void kt_settled_fn(void *context, bool safe);
 
-/* While building. */
+/* While building. `context` is not in the chunk's memory, which may end before its excerpts. */
 void kt_chunk_on_settled(kt_chunk *chunk, kt_settled_fn *settled, void *context);
+
+/*
+ * A new chunk with copies of the events, held once. Unless `whole` is NULL, that settles only when
+ * the excerpt has, and is safe only if both are; its memory need not wait. For the thread that built
+ * `whole`, while it holds it. NULL when out of memory.
+ */
+kt_chunk *kt_chunk_excerpt(kt_chunk *whole, const kt_event *events, size_t count);
 
 /* Any thread. The last two accept NULL. */
 kt_chunk *kt_chunk_hold(kt_chunk *chunk);

@@ -9,9 +9,13 @@ struct kt_outlet {
     /* The rest is the outlet's own. */
     const kt_component *source;
     const kt_bell *give_up;
-    kt_channel **channels;
-    size_t channel_count;
-    int64_t next_warning_ms;
+    struct kt_event_chain *chain; /* NULL without interceptors */
+    struct kt_router *router;     /* NULL if every channel must have every event */
+    const char *header;           /* the multiplexing selector's, or NULL */
+    struct kt_lane *lanes;        /* one for each channel */
+    size_t lane_count;
+    int64_t unrouted;
+    int64_t next_warning_ms, next_unrouted_warning_ms;
 };
 
 /*

@@ -26,6 +26,9 @@ static void emit_source(kt_flow *flow, const kt_part *part)
     source->channels = new_array(flow, part->link_count, sizeof *source->channels);
     for (size_t i = 0; source->channels && i < part->link_count; i++)
         source->channels[source->channel_count++] = part->links[i]->index;
+    source->interceptors = part->chain;
+    source->interceptor_count = part->chain_length;
+    kt_source_emit_routes(flow->private_->sketch, part, source);
 }
 
 static void emit_group(kt_flow *flow, const kt_part *part)
@@ -225,23 +228,44 @@ kt_status kt_flow_load(const kt_flow_request *request, kt_flow **out, kt_error *
     return rc;
 }
 
+static void free_part(kt_part *part)
+{
+    if (part->conf)
+        kt_props_free(part->type->props, part->conf);
+    free(part->conf);
+    free(part->resource);
+    free(part->links);
+    free(part->prefix);
+}
+
+static void free_parts(kt_parts *parts)
+{
+    for (size_t i = 0; i < parts->count; i++)
+        free_part(&parts->items[i]);
+    free(parts->items);
+    kt_names_free(&parts->names);
+}
+
+static void free_routing(kt_part *source)
+{
+    free_parts(&source->interceptors);
+    free(source->chain);
+    if (source->selector)
+        free_part(source->selector);
+    free(source->selector);
+    for (size_t i = 0; i < source->route_count; i++)
+        free(source->routes[i].targets);
+    free(source->routes);
+}
+
 static void free_sketch(kt_sketch *sketch)
 {
     if (!sketch)
         return;
-    for (kt_parts *parts = sketch->parts; parts < sketch->parts + KT_PART_KINDS; parts++) {
-        for (size_t i = 0; i < parts->count; i++) {
-            kt_part *part = &parts->items[i];
-            if (part->conf)
-                kt_props_free(part->type->props, part->conf);
-            free(part->conf);
-            free(part->resource);
-            free(part->links);
-            free(part->prefix);
-        }
-        free(parts->items);
-        kt_names_free(&parts->names);
-    }
+    for (size_t i = 0; i < sketch->parts[KT_PART_SOURCE].count; i++)
+        free_routing(&sketch->parts[KT_PART_SOURCE].items[i]);
+    for (kt_part_kind kind = 0; kind < KT_PART_KINDS; kind++)
+        free_parts(&sketch->parts[kind]);
     free(sketch->prefix);
     free(sketch);
 }

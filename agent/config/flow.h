@@ -47,6 +47,7 @@ typedef struct {
     const char *header;    /* the multiplexing selector's; NULL for the replicating one */
     kt_flow_route *routes; /* by value, as strcmp orders them; the last, and only it, has none */
     size_t route_count;
+    kt_place selector_place;
 } kt_flow_source;
 
 typedef struct {

@@ -5,16 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\n\r\f"
-
-const char *const kt_part_nouns[] = {"channel", "source", "sink", "group"};
+const char *const kt_part_nouns[] = {"channel", "source", "sink", "group", "interceptor", "selector"};
 const char *const kt_part_lists[] = {"channels", "sources", "sinks", "sinkgroups"};
 
 /* A name may hold '#', so a comment starts a word or follows a ';'. */
 static char *find_comment(char *value)
 {
     for (char *at = value; *at; at++)
-        if (at > value && strchr(BLANKS ";", at[-1]) && (*at == '#' || kt_starts_with(at, "//")))
+        if (at > value && strchr(KT_BLANKS ";", at[-1]) && (*at == '#' || kt_starts_with(at, "//")))
             return at;
     return NULL;
 }
@@ -81,14 +79,14 @@ kt_names kt_sketch_names(kt_sketch *sketch, const char *prefix, const char *prop
         kt_flow_find(sketch->flow, KT_FINDING_WARNING, setting->place,
                      "%s: commas and quotes are part of a name; put only spaces between names",
                      KT_SHOW(setting->key));
-    for (const char *at = setting->value; *at; at += strspn(at, BLANKS)) {
+    for (const char *at = setting->value; *at; at += strspn(at, KT_BLANKS)) {
         if (names.count == KT_MOST_NAMES) {
             kt_flow_find(sketch->flow, KT_FINDING_FAULT, setting->place,
                          "%s: a list has at most %d names", KT_SHOW(setting->key), KT_MOST_NAMES);
             sketch->hopeless = true;
             break;
         }
-        kt_span name = {at, strcspn(at, BLANKS)};
+        kt_span name = {at, strcspn(at, KT_BLANKS)};
         add_name(sketch, &names, name);
         at += name.len;
     }

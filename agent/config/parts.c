@@ -56,45 +56,14 @@ static int64_t transaction_capacity(const kt_part *part)
     return least;
 }
 
-static bool is_replicating(const char *type)
-{
-    return kt_span_is_nocase(kt_span_of(type), "replicating") ||
-           strcmp(type, "org.apache.flume.channel.ReplicatingChannelSelector") == 0;
-}
-
-/* To run without them would send other events, or to other places, than the file asks for. */
-static void refuse_interceptors_and_selectors(kt_sketch *sketch, kt_part *source)
-{
-    for (size_t i = 0; i < sketch->settings.count; i++) {
-        kt_setting *setting = &sketch->settings.items[i];
-        const char *name = kt_setting_under(setting, source->prefix);
-        if (!name)
-            continue;
-        bool is_type = strcmp(name, "selector.type") == 0;
-        if (is_type)
-            kt_sketch_tidy(sketch, setting);
-        if (strcmp(name, "interceptors") == 0)
-            kt_part_find(
-                sketch, source, KT_FINDING_FAULT, setting->place,
-                "kt-agent has no interceptors yet; remove them, or keep this tier on Flume");
-        else if ((is_type && !is_replicating(setting->value)) ||
-                 strcmp(name, "selector.optional") == 0)
-            kt_part_find(sketch, source, KT_FINDING_FAULT, setting->place,
-                         "%s: kt-agent's only selector so far gives every event to every channel; "
-                         "remove this, or keep this tier on Flume",
-                         name);
-        if (kt_starts_with(name, "interceptors") || kt_starts_with(name, "selector."))
-            setting->used |= source->dropped;
-    }
-}
-
 static void resolve_part(kt_sketch *sketch, kt_part *part)
 {
     kt_part_choose_type(sketch, part);
     if (part->kind != KT_PART_CHANNEL)
         link_channels(sketch, part);
     if (part->kind == KT_PART_SOURCE) {
-        refuse_interceptors_and_selectors(sketch, part);
+        kt_source_resolve_interceptors(sketch, part);
+        kt_source_resolve_routes(sketch, part);
         kt_part_tidy(sketch, part, "filegroups");
     }
     bool was_sound = !part->dropped;

@@ -17,14 +17,21 @@ void kt_part_find(kt_sketch *sketch, kt_part *part, kt_finding_level level, kt_p
                   const char *format, ...)
 {
     kt_buffer text = {0};
+    if (part->owner)
+        kt_buffer_printf(&text, "source %s: ", KT_SHOW(part->owner->name));
+    kt_buffer_puts(&text, kt_part_nouns[part->kind]);
+    if (part->name)
+        kt_buffer_printf(&text, " %s", KT_SHOW(part->name));
+    kt_buffer_puts(&text, ": ");
     va_list args;
     va_start(args, format);
     kt_append_vprintf(&text, format, args);
     va_end(args);
-    kt_flow_find(sketch->flow, level, place, "%s %s: %s", kt_part_nouns[part->kind],
-                 KT_SHOW(part->name), kt_buffer_text(&text));
+    kt_flow_find(sketch->flow, level, place, "%s", kt_buffer_text(&text));
     kt_flow_release(sketch->flow, &text);
     part->dropped |= level == KT_FINDING_FAULT;
+    if (part->owner)
+        part->owner->dropped |= part->dropped;
 }
 
 /* Under its own name, or else its old one. */
@@ -105,8 +112,10 @@ void kt_review_batch_size(kt_review *review, const char *property, int64_t batch
 
 void kt_review_claim(kt_review *review, const char *property, const char *resource)
 {
-    const kt_parts *rivals = &review->sketch->parts[review->part->kind];
-    for (const kt_part *rival = rivals->items; rival != review->part; rival++) {
+    const kt_part *part = review->part;
+    const kt_parts *rivals =
+        part->owner ? &part->owner->interceptors : &review->sketch->parts[part->kind];
+    for (const kt_part *rival = rivals->items; rival != part; rival++) {
         if (!rival->dropped && rival->resource && strcmp(rival->resource, resource) == 0) {
             kt_review_fault(review, property, "%s is in use by %s %s; give each its own",
                             KT_SHOW(resource), kt_part_nouns[rival->kind], KT_SHOW(rival->name));
@@ -217,7 +226,11 @@ static const char *nearest_property(const kt_part *part, const char *typed)
 {
     static const char *const links[KT_PART_KINDS] = {"type", "channels", "channel", "sinks"};
     kt_suggestion nearest = {.typed = typed};
-    kt_suggest_offer(&nearest, links[part->kind]);
+    kt_suggest_offer(&nearest, part->owner ? "type" : links[part->kind]);
+    if (part->kind == KT_PART_SOURCE) {
+        kt_suggest_offer(&nearest, "interceptors");
+        kt_suggest_offer(&nearest, "selector.type");
+    }
     for (const kt_prop *prop = part->type->props; prop->name; prop++)
         kt_suggest_offer(&nearest, prop->name);
     for (const kt_prop *prop = part->type->props; prop->name && !nearest.best; prop++) {

@@ -7,16 +7,19 @@
 #include "agent/config/settings.h"
 
 #define KT_MOST_NAMES 1000 /* in one list */
+#define KT_BLANKS " \t\n\r\f"
 
 typedef enum {
     KT_PART_CHANNEL,
     KT_PART_SOURCE,
     KT_PART_SINK,
     KT_PART_GROUP,
-    KT_PART_KINDS
+    KT_PART_KINDS, /* those that the agent lists; the rest belong to a source */
+    KT_PART_INTERCEPTOR = KT_PART_KINDS,
+    KT_PART_SELECTOR
 } kt_part_kind;
 
-extern const char *const kt_part_nouns[KT_PART_KINDS]; /* "sink" */
+extern const char *const kt_part_nouns[]; /* "sink" */
 extern const char *const kt_part_lists[KT_PART_KINDS]; /* "sinks" */
 
 typedef struct {
@@ -26,6 +29,12 @@ typedef struct {
 } kt_names;
 
 typedef struct kt_part kt_part;
+
+typedef struct {
+    kt_names names;
+    kt_part *items;
+    size_t count;
+} kt_parts;
 
 struct kt_part {
     kt_part_kind kind;
@@ -43,14 +52,18 @@ struct kt_part {
     kt_part **links; /* a source's or sink's channels; a group's members */
     size_t link_count;
 
+    kt_part *owner; /* an interceptor's or selector's source, which its faults drop */
+
+    /* A source's. */
+    kt_parts interceptors;
+    kt_flow_interceptor *chain;
+    size_t chain_length;
+    kt_part *selector;     /* has no name */
+    kt_flow_route *routes; /* until they are emitted, they index the sketch's channels */
+    size_t route_count;
+
     size_t index; /* in the flow */
 };
-
-typedef struct {
-    kt_names names;
-    kt_part *items;
-    size_t count;
-} kt_parts;
 
 typedef struct kt_sketch {
     kt_flow *flow;
@@ -85,6 +98,9 @@ kt_part *kt_sketch_part(const kt_sketch *sketch, kt_part_kind kind, kt_span name
 /* Reads AGENT.source.NAME as what was meant. */
 void kt_sketch_correct_keys(kt_sketch *sketch);
 
+/* Keeps the settings under `prefix` from being reported, as one finding stands for them all. */
+void kt_sketch_use_all(kt_sketch *sketch, const char *prefix);
+
 /* Warns of the settings that nothing has used. */
 void kt_sketch_report_strays(kt_sketch *sketch);
 
@@ -107,6 +123,23 @@ bool kt_part_review(kt_sketch *sketch, kt_part *part, int64_t transaction_capaci
 
 /* Sets the part's type, or drops it. */
 void kt_part_choose_type(kt_sketch *sketch, kt_part *part);
+
+/* stand_ins.c */
+
+/* What to use for a Java class, or for an alias that only Flume has. NULL if `type` is neither. */
+const char *kt_stand_in_for(kt_part_kind kind, const char *type);
+
+/* interceptors.c */
+
+void kt_source_resolve_interceptors(kt_sketch *sketch, kt_part *source);
+
+/* routes.c */
+
+/* Once the source is linked to its channels. */
+void kt_source_resolve_routes(kt_sketch *sketch, kt_part *source);
+
+/* Once, when the channels have their indexes. */
+void kt_source_emit_routes(const kt_sketch *sketch, const kt_part *source, kt_flow_source *out);
 
 /* parts.c */
 

@@ -49,6 +49,12 @@ void kt_sketch_correct_keys(kt_sketch *sketch)
     }
 }
 
+void kt_sketch_use_all(kt_sketch *sketch, const char *prefix)
+{
+    for (size_t i = 0; i < sketch->settings.count; i++)
+        sketch->settings.items[i].used |= kt_starts_with(sketch->settings.items[i].key, prefix);
+}
+
 /* One warning stands for all of a part's settings. */
 static void use_all_under(kt_sketch *sketch, kt_span prefix)
 {

@@ -1,18 +1,12 @@
 /* From a part's `type` to its entry in the catalog. */
 #include "agent/config/processor_types.h"
+#include "agent/config/selector_types.h"
 #include "agent/config/sketch.h"
 
 #include <string.h>
 
-/* Flume's aliases that are not in the catalog. */
-static const char *const *const only_in_flume[KT_PART_KINDS] = {
-    [KT_PART_CHANNEL] = (const char *const[]){"jdbc", "spillablememory", NULL},
-    [KT_PART_SOURCE] = (const char *const[]){"http", "syslogtcp", "syslogudp", "thrift", "jms",
-                                             "multiport_syslogtcp", "netcatudp", NULL},
-    [KT_PART_SINK] =
-        (const char *const[]){"hdfs", "hive", "hbase", "hbase2", "asynchbase", "http", "irc",
-                              "thrift", "elasticsearch", "morphline_solr", NULL},
-    [KT_PART_GROUP] = (const char *const[]){NULL},
+enum {
+    MOST_SLIPS_IN_A_CLASS = 2
 };
 
 /* NULL past the last. */
@@ -24,22 +18,34 @@ static const kt_component_type *type_at(kt_part_kind kind, size_t i)
         return kt_source_types[i] ? &kt_source_types[i]->component : NULL;
     if (kind == KT_PART_SINK)
         return kt_sink_types[i] ? &kt_sink_types[i]->component : NULL;
-    return kt_processor_types[i];
+    if (kind == KT_PART_INTERCEPTOR)
+        return kt_interceptor_types[i] ? &kt_interceptor_types[i]->component : NULL;
+    return kind == KT_PART_SELECTOR ? kt_channel_selector_types[i] : kt_processor_types[i];
 }
 
-static bool flume_may_have(kt_part_kind kind, const char *name)
+static bool is_shared_object(kt_part_kind kind, const kt_component_type *type)
 {
-    for (const char *const *alias = only_in_flume[kind]; *alias; alias++)
-        if (kt_span_is_nocase(kt_span_of(name), *alias))
-            return true;
-    return strchr(name, '.') != NULL;
+    return kind == KT_PART_INTERCEPTOR && ((const kt_interceptor_type *)type)->loads_shared_object;
+}
+
+static bool is_named(kt_part_kind kind, const kt_component_type *type, const char *name)
+{
+    if (is_shared_object(kind, type))
+        return strchr(name, '/') || kt_ends_with(name, ".so");
+    return (type->alias && kt_span_is_nocase(kt_span_of(name), type->alias)) ||
+           (type->java_class && strcmp(name, type->java_class) == 0);
 }
 
 static void list_types(kt_part_kind kind, kt_buffer *out, kt_suggestion *nearest)
 {
     const kt_component_type *type;
     for (size_t i = 0; (type = type_at(kind, i)); i++) {
-        kt_buffer_printf(out, "%s%s", i ? ", " : "", type->alias ? type->alias : type->java_class);
+        kt_buffer_puts(out, i ? ", " : "");
+        if (is_shared_object(kind, type)) {
+            kt_buffer_puts(out, "the path of a shared object");
+            continue;
+        }
+        kt_buffer_puts(out, type->alias ? type->alias : type->java_class);
         if (type->alias)
             kt_suggest_offer(nearest, type->alias);
         if (type->java_class)
@@ -52,6 +58,10 @@ static void report_type(kt_sketch *sketch, kt_part *part, const char *property, 
     kt_buffer choices = {0};
     kt_suggestion nearest = {.typed = name ? name : ""};
     list_types(part->kind, &choices, &nearest);
+    const char *stand_in = name ? kt_stand_in_for(part->kind, name) : NULL;
+    /* Class names share so much that only a close one is a slip; Flume's aliases never are. */
+    if (stand_in && (!strchr(name, '.') || nearest.distance > MOST_SLIPS_IN_A_CLASS))
+        nearest.best = NULL;
     if (!name)
         kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
                      "it has no type; set %s%s to one of: %s", KT_SHOW(part->prefix), property,
@@ -59,12 +69,17 @@ static void report_type(kt_sketch *sketch, kt_part *part, const char *property, 
     else if (nearest.best)
         kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
                      "unknown type '%s'; did you mean %s?", KT_SHOW(name), nearest.best);
+    else if (stand_in)
+        kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
+                     "kt-agent has no type '%s', and cannot run Java classes; the nearest is %s%s",
+                     KT_SHOW(name), stand_in,
+                     part->kind == KT_PART_INTERCEPTOR ? "; or port it to a shared object" : "");
     else
         kt_part_find(sketch, part, KT_FINDING_FAULT, part->place,
                      "kt-agent has no type '%s'; use one of: %s", KT_SHOW(name),
                      kt_buffer_text(&choices));
-    /* Flume gives up on a class that it cannot load, unless that is a processor's. */
-    if (name && part->kind != KT_PART_GROUP && (nearest.best || !flume_may_have(part->kind, name)))
+    /* Flume gives up on a source, channel or sink whose class it cannot load. */
+    if (name && part->kind < KT_PART_GROUP && (nearest.best || !stand_in))
         sketch->hopeless = true;
     kt_flow_release(sketch->flow, &choices);
 }
@@ -79,10 +94,8 @@ void kt_part_choose_type(kt_sketch *sketch, kt_part *part)
     }
     kt_sketch_tidy(sketch, setting);
     part->place = setting->place;
-    kt_span name = kt_span_of(setting->value);
     for (size_t i = 0; (part->type = type_at(part->kind, i)); i++)
-        if ((part->type->alias && kt_span_is_nocase(name, part->type->alias)) ||
-            (part->type->java_class && kt_span_is(name, part->type->java_class)))
+        if (is_named(part->kind, part->type, setting->value))
             return;
     report_type(sketch, part, property, setting->value);
 }

@@ -25,9 +25,28 @@ static size_t count_uses(const kt_flow *flow, const kt_flow_group *group, size_t
     return uses;
 }
 
+static void check_routes(const kt_flow_source *source)
+{
+    require(source->route_count > 0 && (source->header || source->route_count == 1));
+    for (size_t i = 0; i < source->route_count; i++) {
+        const kt_flow_route *route = &source->routes[i];
+        require(!route->value == (i == source->route_count - 1));
+        require(i == 0 || !route->value || strcmp(route[-1].value, route->value) < 0);
+        for (size_t t = 0; t < route->target_count; t++) {
+            size_t matches = 0;
+            for (size_t c = 0; c < source->channel_count; c++)
+                matches += source->channels[c] == route->targets[t].channel;
+            require(matches == 1);
+        }
+    }
+    for (size_t i = 0; i < source->interceptor_count; i++)
+        require(source->interceptors[i].type && source->interceptors[i].part.conf);
+}
+
 static void check(const kt_flow *flow)
 {
     for (size_t i = 0; i < flow->source_count; i++) {
+        check_routes(&flow->sources[i]);
         require(flow->sources[i].channel_count > 0);
         for (size_t c = 0; c < flow->sources[i].channel_count; c++)
             require(flow->sources[i].channels[c] < flow->channel_count);

@@ -1,6 +1,7 @@
 /* docs/agent-components.md is made from the components' tables. With --write, this makes it. */
 #include "agent/catalog.h"
 #include "agent/config/processor_types.h"
+#include "agent/config/selector_types.h"
 #include "base/file.h"
 
 #include <setjmp.h>
@@ -12,9 +13,9 @@
 
 static const char introduction[] =
     "# kt-agent's components\n\n"
-    "Every type of source, channel and sink, with its properties. A `type` is an alias, in any\n"
-    "case, or Flume's class name. Properties that start with `kt.` are not Flume's. See also\n"
-    "[kt-agent](kt-agent.md) and [sink groups](agent-groups.md).\n\n"
+    "Every type of component, with its properties. A `type` is an alias, in any case, or Flume's\n"
+    "class name. Properties that start with `kt.` are not Flume's. See also\n"
+    "[kt-agent](kt-agent.md), [routing](agent-routing.md) and [sink groups](agent-groups.md).\n\n"
     "<!-- Made from the property tables by: build/tests/bin/test_agent_reference --write -->\n";
 
 /* Help is plain text, except for what it puts between backticks. */
@@ -88,11 +89,14 @@ static void put_properties(kt_buffer *page, const kt_prop *table)
 
 static void put_component(kt_buffer *page, const char *kind, const kt_component_type *type)
 {
-    if (type->alias)
-        kt_buffer_printf(page, "\n### %s %s\n\n", type->alias, kind);
+    const char *class_name = type->java_class ? strrchr(type->java_class, '.') + 1 : NULL;
+    if (type->alias || !class_name)
+        kt_buffer_printf(page, "\n### %s %s\n", type->alias ? type->alias : "Custom", kind);
     else
-        kt_buffer_printf(page, "\n### %s\n\n", strrchr(type->java_class, '.') + 1);
-    kt_buffer_printf(page, "%s\n\nClass: `%s`\n", type->summary, type->java_class);
+        kt_buffer_printf(page, "\n### %.*s\n", (int)strcspn(class_name, "$"), class_name);
+    kt_buffer_printf(page, "\n%s\n", type->summary);
+    if (class_name)
+        kt_buffer_printf(page, "\nClass: `%s`\n", type->java_class);
     put_properties(page, type->props);
 }
 
@@ -102,6 +106,14 @@ static kt_buffer make_page(void)
     kt_buffer_printf(&page, "%s\n## Sources\n", introduction);
     for (size_t i = 0; kt_source_types[i]; i++)
         put_component(&page, "source", &kt_source_types[i]->component);
+    kt_buffer_puts(&page, "\n## Interceptors\n\nThese properties follow a source's "
+                          "`interceptors.NAME.`.\n");
+    for (size_t i = 0; kt_interceptor_types[i]; i++)
+        put_component(&page, "interceptor", &kt_interceptor_types[i]->component);
+    kt_buffer_puts(&page, "\n## Channel selectors\n\nThese properties follow a source's "
+                          "`selector.`.\n");
+    for (size_t i = 0; kt_channel_selector_types[i]; i++)
+        put_component(&page, "selector", kt_channel_selector_types[i]);
     kt_buffer_puts(&page, "\n## Channels\n");
     for (size_t i = 0; kt_channel_types[i]; i++)
         put_component(&page, "channel", &kt_channel_types[i]->component);

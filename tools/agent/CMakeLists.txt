@@ -8,6 +8,7 @@ kt_add_command(kt-agent
     check_dot.c
     check_facts.c
     check_json.c
+    check_routes.c
     check_text.c
     flags.c
     main.c

@@ -106,7 +106,8 @@ static void advise_on_crash(kt_flow *flow, const kt_flow_source *source, size_t 
 {
     const kt_flow_channel *fed = &flow->channels[channel];
     kt_channel_limits limits = kt_limits_of(fed);
-    if (!limits.durable && source->type->recovery == KT_SOURCE_FORGETS)
+    bool rereads = source->type->recovery == KT_SOURCE_REREADS && kt_source_requires(source, channel);
+    if (!limits.durable && !rereads)
         kt_flow_find(flow, KT_FINDING_NOTE, fed->part.place,
                      "a crash would lose up to %lld events in channel %s, as source %s cannot "
                      "read them again; a file channel would keep them",
@@ -147,6 +148,8 @@ void kt_check_advise(kt_flow *flow)
         advise_on_ties(flow, &flow->groups[i]);
     for (size_t i = 0; i < flow->channel_count; i++)
         advise_on_channel(flow, i);
-    for (size_t i = 0; i < flow->source_count; i++)
+    for (size_t i = 0; i < flow->source_count; i++) {
         advise_on_command(flow, &flow->sources[i]);
+        kt_advise_on_routes(flow, &flow->sources[i]);
+    }
 }

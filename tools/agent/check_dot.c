@@ -43,15 +43,31 @@ static void write_node(graph *g, const char *kind, size_t index, const char *sha
     kt_output_printf("\"];\n");
 }
 
+static void write_feed(graph *g, size_t index, size_t channel)
+{
+    const kt_flow_source *source = &g->flow->sources[index];
+    if (!kt_source_feeds(source, channel))
+        return;
+    kt_output_printf("  source%zu -> channel%zu", index, channel);
+    if (kt_is_conditional(source, channel)) {
+        kt_output_printf(" [style=%s, label=\"",
+                         kt_source_requires(source, channel) ? "solid" : "dashed");
+        kt_describe_condition(source, channel, &g->words);
+        write_words(g);
+        kt_output_printf("\"]");
+    }
+    kt_output_printf(";\n");
+}
+
 static void write_parts(graph *g)
 {
     const kt_flow *flow = g->flow;
     for (size_t i = 0; i < flow->source_count; i++) {
         const kt_flow_source *source = &flow->sources[i];
-        kt_describe_part(&source->type->component, &source->part, &g->words);
+        kt_describe_source(source, &g->words);
         write_node(g, "source", i, "ellipse", source->part.name);
         for (size_t j = 0; j < source->channel_count; j++)
-            kt_output_printf("  source%zu -> channel%zu;\n", i, source->channels[j]);
+            write_feed(g, i, source->channels[j]);
     }
     for (size_t i = 0; i < flow->channel_count; i++) {
         const kt_flow_channel *channel = &flow->channels[i];

@@ -45,7 +45,9 @@ kt_channel_limits kt_limits_of(const kt_flow_channel *channel)
 
 const char *kt_type_name(const kt_component_type *type)
 {
-    return type->alias ? type->alias : strrchr(type->java_class, '.') + 1;
+    if (type->alias)
+        return type->alias;
+    return type->java_class ? strrchr(type->java_class, '.') + 1 : "custom";
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the flow limits how deep groups nest */
@@ -65,15 +67,6 @@ bool kt_group_drains(const kt_flow *flow, size_t group, size_t channel)
 {
     kt_flow_member whole = {.is_group = true, .index = group};
     return !flow->groups[group].nested && kt_member_drains(flow, &whole, channel);
-}
-
-bool kt_source_feeds(const kt_flow_source *source, size_t channel)
-{
-    for (size_t i = 0; i < source->channel_count; i++) {
-        if (source->channels[i] == channel)
-            return true;
-    }
-    return false;
 }
 
 void kt_describe_part(const kt_component_type *type, const kt_flow_part *part, kt_buffer *out)

@@ -36,6 +36,40 @@ static json_t *part_json(const kt_component_type *type, const kt_flow_part *part
     return object;
 }
 
+static json_t *targets_json(const kt_flow *flow, const kt_flow_route *route, bool optional)
+{
+    json_t *names = json_array();
+    for (size_t i = 0; i < route->target_count; i++) {
+        const kt_flow_target *target = &route->targets[i];
+        if (target->optional == optional)
+            kt_json_append(&names, kt_json_text(flow->channels[target->channel].part.name));
+    }
+    return names;
+}
+
+static json_t *selector_json(const kt_flow *flow, const kt_flow_source *source)
+{
+    json_t *routes = json_array();
+    for (size_t i = 0; i < source->route_count; i++) {
+        const kt_flow_route *route = &source->routes[i];
+        kt_json_append(&routes, json_pack("{so so so}", "value", kt_json_text(route->value),
+                                          "required", targets_json(flow, route, false), "optional",
+                                          targets_json(flow, route, true)));
+    }
+    return json_pack("{ss so so}", "type", source->header ? "multiplexing" : "replicating",
+                     "header", kt_json_text(source->header), "routes", routes);
+}
+
+static json_t *interceptors_json(const kt_flow_source *source)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < source->interceptor_count; i++) {
+        const kt_flow_interceptor *interceptor = &source->interceptors[i];
+        kt_json_append(&items, part_json(&interceptor->type->component, &interceptor->part));
+    }
+    return items;
+}
+
 static json_t *source_json(const kt_flow *flow, size_t index)
 {
     const kt_flow_source *source = &flow->sources[index];
@@ -43,7 +77,7 @@ static json_t *source_json(const kt_flow *flow, size_t index)
     for (size_t i = 0; i < source->channel_count; i++)
         kt_json_append(&channels, kt_json_text(flow->channels[source->channels[i]].part.name));
     return merged(part_json(&source->type->component, &source->part),
-                  json_pack("{so}", "channels", channels));
+                  json_pack("{so so so}", "channels", channels, "interceptors", interceptors_json(source), "selector", selector_json(flow, source)));
 }
 
 static json_t *channel_json(const kt_flow *flow, size_t index)

@@ -24,13 +24,21 @@ bool kt_member_drains(const kt_flow *flow, const kt_flow_member *member, size_t 
 /* Whether the group has a thread of its own, which takes from the channel. */
 bool kt_group_drains(const kt_flow *flow, size_t group, size_t channel);
 
+/* Whether the selector ever chooses the channel, and whether it ever does so as a required one. */
 bool kt_source_feeds(const kt_flow_source *source, size_t channel);
+bool kt_source_requires(const kt_flow_source *source, size_t channel);
+
+/* Whether a channel that the source feeds may go without some of its events. */
+bool kt_is_conditional(const kt_flow_source *source, size_t channel);
 
 /* Each appends a few words for a drawing, such as "avro 10.0.0.7:4141". */
 void kt_describe_part(const kt_component_type *type, const kt_flow_part *part, kt_buffer *out);
+void kt_describe_source(const kt_flow_source *source, kt_buffer *out); /* with its interceptors */
+void kt_describe_condition(const kt_flow_source *source, size_t channel, kt_buffer *out);
 void kt_describe_group(const kt_flow_group *group, kt_buffer *out);
 void kt_describe_rank(const kt_flow_group *group, size_t member, kt_buffer *out); /* failover */
 
+void kt_advise_on_routes(kt_flow *flow, const kt_flow_source *source);
 void kt_check_advise(kt_flow *flow);
 
 /* Each writes to stdout, and fails only for lack of memory. */

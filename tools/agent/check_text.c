@@ -76,7 +76,12 @@ static void draw_channel(drawing *d)
         if (!kt_source_feeds(source, d->channel))
             continue;
         begin_line(d, 0, "source", source->part.name);
-        kt_describe_part(&source->type->component, &source->part, &d->line);
+        kt_describe_source(source, &d->line);
+        if (kt_is_conditional(source, d->channel)) {
+            kt_buffer_puts(&d->line, " (");
+            kt_describe_condition(source, d->channel, &d->line);
+            kt_buffer_putc(&d->line, ')');
+        }
         end_line(d);
         depth = 1;
     }
