@@ -1,7 +1,11 @@
 kt_add_component(agent
   SOURCES
     avro/datum.c
+    avro/layer_tls.c
+    avro/layer_zlib.c
     avro/link.c
+    sources/ip_filter.c
+    sources/ip_rules.c
     avro/rpc.c
     avro/server.c
     avro/wire.c

@@ -150,9 +150,12 @@ static kt_status use_store(SSL_CTX *ssl, const kt_tls_store *file, bool has_key,
     kt_store_source source = {
         .password = file->password, .password_name = file->password_name, .wants_key = has_key};
     kt_store store;
-    kt_status rc = kt_store_load(file->path, source, &store, err);
-    if (rc == KT_OK && !(has_key ? kt_tls_use_identity(ssl, store.certificates, store.key)
-                                 : kt_tls_use_anchors(ssl, store.certificates)))
+    kt_error cause;
+    kt_status rc = kt_store_load(file->path, source, &store, &cause);
+    if (rc != KT_OK)
+        rc = kt_fail(err, rc == KT_ENOMEM ? rc : KT_ECONFIG, "%s", cause.message);
+    else if (!(has_key ? kt_tls_use_identity(ssl, store.certificates, store.key)
+                       : kt_tls_use_anchors(ssl, store.certificates)))
         rc = kt_fail(err, KT_ECONFIG, "OpenSSL cannot use %s: %s", KT_SHOW(file->path),
                      kt_tls_take_reason());
     kt_store_clear(&store);

@@ -127,18 +127,25 @@ static kt_status shake_hands(kt_avro_link *link, int64_t timeout_ms, kt_error *e
     if (rc == KT_ECLOSED)
         return kt_fail(err, rc,
                        "the peer hung up on the handshake; is it an Avro source with the same "
-                       "compression-type, and without ssl?");
-    return rc == KT_OK ? KT_OK : kt_wrap(err, rc, "handshake");
+                       "compression-type and ssl, whose ipFilter admits this host?");
+    if (rc == KT_OK)
+        return KT_OK;
+    kt_error ignored;
+    (void)kt_avro_wire_send(link->wire, link->fd, &ignored); /* TLS's alert */
+    return kt_wrap(err, rc, "handshake");
 }
 
-kt_status kt_avro_link_open(const kt_avro_target *target, kt_avro_link **out, kt_error *err)
+static kt_status open_once(const kt_avro_target *target, kt_avro_link **out, kt_error *err)
 {
     *out = NULL;
     kt_avro_link *link = malloc(sizeof *link);
     if (!link)
         return kt_fail_nomem(err);
-    kt_avro_wire_options options = {target->compression, target->compression_level,
-                                    MAX_REPLY_BYTES};
+    kt_avro_wire_options options = {.compression = target->compression,
+                                    .level = target->compression_level,
+                                    .max_frame_bytes = MAX_REPLY_BYTES,
+                                    .tls = target->tls,
+                                    .tls_inside_zlib = target->tls_inside_zlib};
     *link = (kt_avro_link){.fd = -1, .stop_fd = target->stop_fd, .wire = kt_avro_wire_new(options)};
     kt_status rc = link->wire ? dial(link, target, err) : kt_fail_nomem(err);
     if (rc == KT_OK)
@@ -148,6 +155,28 @@ kt_status kt_avro_link_open(const kt_avro_target *target, kt_avro_link **out, kt
     else
         kt_avro_link_close(link);
     return rc;
+}
+
+static bool is_misunderstanding(kt_status rc)
+{
+    return rc == KT_ECLOSED || rc == KT_EUNSUPPORTED;
+}
+
+/* Flume's versions disagree on the order, and hang up on the other one. Either is as safe. */
+kt_status kt_avro_link_open(kt_avro_target *target, kt_avro_link **out, kt_error *err)
+{
+    kt_status rc = open_once(target, out, err);
+    if (!is_misunderstanding(rc) || !target->tls || target->compression != KT_AVRO_DEFLATE)
+        return rc;
+    kt_avro_target swapped = *target;
+    swapped.tls_inside_zlib = !target->tls_inside_zlib;
+    kt_error second_err;
+    kt_status second = open_once(&swapped, out, &second_err);
+    if (second == KT_OK) {
+        *target = swapped;
+        return KT_OK;
+    }
+    return is_misunderstanding(second) ? rc : kt_fail(err, second, "%s", second_err.message);
 }
 
 void kt_avro_link_close(kt_avro_link *link)

@@ -14,12 +14,17 @@ typedef struct {
     kt_avro_compression compression;
     int compression_level;
     int stop_fd; /* once it is readable, every wait fails; -1 for none */
+    struct ssl_ctx_st *tls; /* NULL for none */
+    bool tls_inside_zlib;   /* the order to try first, where there are both */
 } kt_avro_target;
 
 typedef struct kt_avro_link kt_avro_link;
 
-/* Connects and shakes hands, so a peer that accepts and then hangs is never given events. */
-kt_status kt_avro_link_open(const kt_avro_target *target, kt_avro_link **out, kt_error *err);
+/*
+ * Connects and shakes hands, so a peer that accepts and then hangs is never given events. It notes
+ * in the target the order of TLS and zlib that worked.
+ */
+kt_status kt_avro_link_open(kt_avro_target *target, kt_avro_link **out, kt_error *err);
 void kt_avro_link_close(kt_avro_link *link); /* accepts NULL */
 
 /* Whether the peer has promised to store calls in the order in which they are made. */

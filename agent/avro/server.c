@@ -11,11 +11,13 @@
 #include "agent/avro/server.h"
 
 #include "agent/avro/rpc.h"
+#include "agent/sources/ip_filter.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "net/listener.h"
 
 #include <event2/event.h>
+#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 #include <unistd.h>
@@ -48,20 +50,25 @@ struct kt_avro_server {
     struct event_base *loop;
     struct event *stop;
     kt_listener *listener;
+    kt_ip_filter *filter;
     LIST_HEAD(, connection) connections; /* the last one served comes first */
     size_t bulk;
     int64_t quiet_until;
 };
 
 /* A client that keeps failing must not flood the log. */
-static void complain(const connection *c, const char *outcome, const kt_error *err)
+static void warn_of(kt_avro_server *server, const char *outcome, const char *peer, const char *why)
 {
-    kt_avro_server *server = c->server;
     bool due = kt_now_ms() >= server->quiet_until;
     if (due)
         server->quiet_until = kt_deadline(QUIET_MS);
     kt_log(&server->context->logger, due ? KT_LOG_WARNING : KT_LOG_DEBUG, "%s %s: %s", outcome,
-           c->peer.text, err->message);
+           peer, why);
+}
+
+static void complain(const connection *c, const char *outcome, const kt_error *err)
+{
+    warn_of(c->server, outcome, c->peer.text, err->message);
 }
 
 static void hang_up(connection *c)
@@ -159,8 +166,10 @@ static kt_status answer_all(connection *c, kt_error *err)
     while (!c->stalled && !kt_bell_rung(c->server->context->stop)) {
         kt_avro_frame frame;
         kt_status rc = kt_avro_wire_next(c->wire, &frame, err);
-        if (rc != KT_OK || !frame.start)
+        if (rc != KT_OK)
             return rc;
+        if (!frame.start) /* TLS may have a handshake to answer */
+            return c->refusing ? KT_OK : send_replies(c, err);
         rc = answer(c, &frame, err);
         if (rc == KT_OK && (!c->refusing || kt_avro_wire_unsent(c->wire).len > MAX_UNSENT_BYTES))
             rc = send_replies(c, err);
@@ -248,7 +257,7 @@ static void on_ready(evutil_socket_t fd, short what, void *arg)
         kt_count(c->server->context->counters, KT_EVENT_READ_FAIL, 1);
         complain(c, "dropped the connection from", &err);
     }
-    (void)kt_avro_wire_send(c->wire, c->fd, &err); /* refusals that were held back */
+    (void)kt_avro_wire_send(c->wire, c->fd, &err); /* held-back refusals, or TLS's alert */
     hang_up(c);
 }
 
@@ -275,6 +284,12 @@ static void on_accepted(void *context, int fd, const kt_endpoint *peer)
         hang_up(c);
 }
 
+static void on_refused(void *server, const kt_endpoint *peer, const char *reason)
+{
+    warn_of(server, "refused the connection from", kt_format_address(peer->host, peer->port).text,
+            reason);
+}
+
 static void on_stop(evutil_socket_t fd, short what, void *loop)
 {
     (void)fd;
@@ -291,12 +306,17 @@ static kt_status listen_on_loop(kt_avro_server *server, kt_error *err)
         event_new(server->loop, kt_bell_fd(context->stop), EV_READ, on_stop, server->loop);
     if (!server->stop || event_add(server->stop, NULL) != 0)
         return kt_fail_nomem(err);
+    kt_ip_filter_options filter = {server->options.ip_rules, on_accepted, on_refused, server};
+    kt_status rc =
+        filter.rules ? kt_ip_filter_open(server->loop, &filter, &server->filter, err) : KT_OK;
+    if (rc != KT_OK)
+        return rc;
     kt_listener_options options = {.host = server->options.host,
                                    .port = server->options.port,
-                                   .accepted = on_accepted,
-                                   .context = server,
+                                   .accepted = server->filter ? kt_ip_filter_accept : on_accepted,
+                                   .context = server->filter ? (void *)server->filter : server,
                                    .logger = &context->logger};
-    kt_status rc = kt_listener_open(server->loop, &options, &server->listener, err);
+    rc = kt_listener_open(server->loop, &options, &server->listener, err);
     if (rc != KT_OK)
         return rc;
     const kt_endpoint *bound = kt_listener_endpoint(server->listener);
@@ -313,6 +333,8 @@ kt_status kt_avro_server_open(const kt_avro_server_options *options, const kt_co
     if (!server)
         return kt_fail_nomem(err);
     *server = (kt_avro_server){.options = *options, .context = context, .outlet = outlet};
+    if (options->wire.tls)
+        (void)SSL_CTX_up_ref(options->wire.tls);
     kt_status rc = listen_on_loop(server, err);
     if (rc == KT_OK)
         *out = server;
@@ -329,6 +351,8 @@ static void stop_serving(kt_avro_server *server)
         next = LIST_NEXT(c, siblings);
         hang_up(c);
     }
+    kt_ip_filter_close(server->filter);
+    server->filter = NULL;
 }
 
 kt_status kt_avro_server_run(kt_avro_server *server, kt_error *err)
@@ -347,5 +371,6 @@ void kt_avro_server_close(kt_avro_server *server)
         event_free(server->stop);
     if (server->loop)
         event_base_free(server->loop);
+    SSL_CTX_free(server->options.wire.tls);
     free(server);
 }

@@ -7,7 +7,8 @@
 typedef struct {
     const char *host;
     int32_t port;
-    kt_avro_wire_options wire;
+    kt_avro_wire_options wire; /* the server takes a reference to its TLS context */
+    const char *ip_rules;      /* NULL admits everyone */
     size_t max_batch_events;
 } kt_avro_server_options;
 

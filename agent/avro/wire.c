@@ -1,5 +1,7 @@
 #include "agent/avro/wire.h"
 
+#include "agent/avro/layer.h"
+#include "agent/avro/queue.h"
 #include "base/error.h"
 #include "protocol/big_endian.h"
 
@@ -8,76 +10,69 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 enum {
     WORD = 4,
     FRAME_HEAD = 2 * WORD,
     STEP_BYTES = 128 << 10,
-    KEPT_BYTES = 4 << 20, /* an emptied queue that grew beyond this gives its memory back */
+    MAX_LAYERS = 2,
 };
 
 const char *const kt_avro_compressions[] = {"none", "deflate", NULL};
 
+typedef enum {
+    FRAMES,
+    ZLIB,
+    TLS
+} form;
+
+/* The bytes in one form. The first stage is the socket's, and the last holds frames. */
 typedef struct {
-    kt_buffer bytes;
-    size_t used; /* at the front */
-} queue;
+    form form;
+    kt_avro_layer *layer; /* between this stage and the next */
+    bool recognised;      /* the first bytes have been checked */
+    kt_queue in, out;
+} stage;
 
 struct kt_avro_wire {
     kt_avro_wire_options options;
-    bool recognised; /* the first bytes have been checked */
-    queue frames;
+    stage stages[MAX_LAYERS + 1];
+    stage *last;
     /* Progress through the first frame, so that one that trickles in is walked only once. */
     size_t walked;
     uint32_t buffers_walked;
-    queue out;
     size_t begun_at;
-    /* With deflate. */
-    queue deflated;
-    bool inflater_full; /* it may hold output though it has no input */
-    kt_buffer draft;
-    z_stream inflater, deflater;
 };
-
-static size_t queue_len(const queue *q)
-{
-    return q->bytes.len - q->used;
-}
-
-static uint8_t *queue_front(const queue *q)
-{
-    return q->bytes.data ? (uint8_t *)q->bytes.data + q->used : NULL;
-}
-
-/* Moves no more than was used since the last time, which keeps the cost linear. */
-static void queue_compact(queue *q)
-{
-    size_t len = queue_len(q);
-    if (!q->used || q->used < len)
-        return;
-    memmove(q->bytes.data, queue_front(q), len);
-    q->bytes.len = len;
-    q->used = 0;
-    if (!len && q->bytes.capacity > KEPT_BYTES)
-        kt_buffer_free(&q->bytes);
-}
-
-static char *queue_room(queue *q, size_t len)
-{
-    queue_compact(q);
-    return kt_buffer_reserve(&q->bytes, len);
-}
 
 static bool deflates(const kt_avro_wire *wire)
 {
     return wire->options.compression == KT_AVRO_DEFLATE;
 }
 
-static queue *arrivals(kt_avro_wire *wire)
+static bool add_layer(kt_avro_wire *wire, form outside, kt_avro_layer *layer)
 {
-    return deflates(wire) ? &wire->deflated : &wire->frames;
+    wire->last->form = outside;
+    wire->last->layer = layer;
+    wire->last++;
+    return layer != NULL;
+}
+
+static void free_layers(kt_avro_wire *wire)
+{
+    for (stage *s = wire->stages; s < wire->last; s++)
+        if (s->layer)
+            s->layer->free(s->layer);
+    wire->last = wire->stages;
+}
+
+static bool stack_layers(kt_avro_wire *wire)
+{
+    const kt_avro_wire_options *o = &wire->options;
+    bool zlib_first = deflates(wire) && o->tls && o->tls_inside_zlib;
+    if (zlib_first && !add_layer(wire, ZLIB, kt_avro_zlib_layer(0))) /* ciphertext cannot shrink */
+        return false;
+    if (o->tls && !add_layer(wire, TLS, kt_avro_tls_layer(o->tls, o->is_server)))
+        return false;
+    return zlib_first || !deflates(wire) || add_layer(wire, ZLIB, kt_avro_zlib_layer(o->level));
 }
 
 kt_avro_wire *kt_avro_wire_new(kt_avro_wire_options options)
@@ -86,32 +81,30 @@ kt_avro_wire *kt_avro_wire_new(kt_avro_wire_options options)
     if (!wire)
         return NULL;
     wire->options = options;
-    if (deflates(wire) && (inflateInit(&wire->inflater) != Z_OK ||
-                           deflateInit(&wire->deflater, options.level) != Z_OK)) {
-        kt_avro_wire_free(wire);
-        return NULL;
-    }
-    return wire;
+    wire->last = wire->stages;
+    if (stack_layers(wire))
+        return wire;
+    kt_avro_wire_free(wire);
+    return NULL;
 }
 
 void kt_avro_wire_free(kt_avro_wire *wire)
 {
     if (!wire)
         return;
-    (void)inflateEnd(&wire->inflater);
-    (void)deflateEnd(&wire->deflater);
-    kt_buffer_free(&wire->frames.bytes);
-    kt_buffer_free(&wire->out.bytes);
-    kt_buffer_free(&wire->deflated.bytes);
-    kt_buffer_free(&wire->draft);
+    free_layers(wire);
+    for (size_t i = 0; i < KT_COUNT(wire->stages); i++) {
+        kt_buffer_free(&wire->stages[i].in.bytes);
+        kt_buffer_free(&wire->stages[i].out.bytes);
+    }
     free(wire);
 }
 
 kt_status kt_avro_wire_receive(kt_avro_wire *wire, int fd, bool *arrived, kt_error *err)
 {
     *arrived = false;
-    queue *q = arrivals(wire);
-    char *room = queue_room(q, STEP_BYTES);
+    kt_queue *q = &wire->stages->in;
+    char *room = kt_queue_room(q, STEP_BYTES);
     if (!room)
         return kt_fail_nomem(err);
     ssize_t got = recv(fd, room, STEP_BYTES, 0);
@@ -126,57 +119,83 @@ kt_status kt_avro_wire_receive(kt_avro_wire *wire, int fd, bool *arrived, kt_err
 
 bool kt_avro_wire_feed(kt_avro_wire *wire, const void *data, size_t len)
 {
-    queue *q = arrivals(wire);
-    queue_compact(q);
+    kt_queue *q = &wire->stages->in;
+    kt_queue_compact(q);
     kt_buffer_append(&q->bytes, data, len);
     return !q->bytes.failed;
 }
 
-/* Nothing is negotiated, so the first bytes are the only sign of ends that are set up unalike. */
-static kt_status recognise(kt_avro_wire *wire, kt_error *err)
+static form form_of(const uint8_t *first)
 {
-    const uint8_t *first = queue_front(arrivals(wire));
-    bool is_zlib = (first[0] & 0x8f) == Z_DEFLATED && kt_load_be16(first) % 31 == 0;
-    if (first[0] == 0x16 && first[1] == 0x03)
-        return kt_fail(err, KT_EUNSUPPORTED, "the peer speaks TLS, and this end does not");
-    if (is_zlib != deflates(wire))
-        return kt_fail(err, KT_ECORRUPT,
-                       "the peer %s: compression-type must be the same at both ends",
-                       is_zlib ? "uses deflate" : "does not use deflate");
-    wire->recognised = true;
-    return KT_OK;
+    if ((first[0] == 0x15 || first[0] == 0x16) && first[1] == 0x03) /* an alert, or a handshake */
+        return TLS;
+    return (first[0] & 0x8f) == 0x08 && kt_load_be16(first) % 31 == 0 ? ZLIB : FRAMES;
 }
 
-/* A step at a time, so that a few bytes cannot swell far beyond the limit of a frame. */
-static kt_status inflate_step(kt_avro_wire *wire, kt_error *err)
+/* Nothing is negotiated, so the first bytes are the only sign of ends that are set up unalike. */
+static kt_status recognise(kt_avro_wire *wire, stage *s, kt_error *err)
 {
-    z_stream *z = &wire->inflater;
-    size_t input = queue_len(&wire->deflated);
-    if (input > STEP_BYTES)
-        input = STEP_BYTES;
-    z->next_in = queue_front(&wire->deflated);
-    z->avail_in = (uInt)input;
-    z->next_out = (uint8_t *)queue_room(&wire->frames, STEP_BYTES);
-    z->avail_out = STEP_BYTES;
-    if (!z->next_out)
+    form seen = form_of(kt_queue_front(&s->in));
+    s->recognised = true;
+    if (seen == s->form)
+        return KT_OK;
+    if (seen == ZLIB && deflates(wire) && s == wire->stages && wire->options.is_server) {
+        wire->options.tls_inside_zlib = true;
+        free_layers(wire);
+        return stack_layers(wire) ? KT_OK : kt_fail_nomem(err);
+    }
+    if (seen == TLS && !wire->options.tls)
+        return kt_fail(err, KT_EUNSUPPORTED, "the peer speaks TLS, and this end does not");
+    if (s->form == TLS && (seen == FRAMES || deflates(wire)))
+        return kt_fail(err, KT_EUNSUPPORTED,
+                       "the peer does not speak TLS: ssl must be the same at both ends");
+    return kt_fail(err, seen == TLS ? KT_EUNSUPPORTED : KT_ECORRUPT,
+                   "the peer %s: compression-type must be the same at both ends",
+                   seen == ZLIB ? "uses deflate" : "does not use deflate");
+}
+
+/* Passes what is queued in each stage, and what the layers have to say, to the socket's. */
+static kt_status wrap_all(kt_avro_wire *wire, kt_error *err)
+{
+    kt_status rc = KT_OK;
+    for (stage *s = wire->last; rc == KT_OK && s > wire->stages; s--) {
+        stage *outer = s - 1;
+        kt_span data = {s->out.bytes.data, s->out.bytes.len};
+        kt_queue_compact(&outer->out);
+        rc = outer->layer->wrap(outer->layer, data, &outer->out.bytes, err);
+        kt_buffer_clear(&s->out.bytes);
+    }
+    return rc;
+}
+
+/* The innermost one with work, so that a few bytes cannot swell far beyond the limit of a frame. */
+static stage *next_to_unwrap(kt_avro_wire *wire)
+{
+    for (stage *s = wire->last; s > wire->stages; s--)
+        if (s[-1].recognised && (kt_queue_len(&s[-1].in) || s[-1].layer->has_more))
+            return s - 1;
+    return NULL;
+}
+
+static kt_status unwrap_step(stage *s, kt_error *err)
+{
+    kt_avro_step step = {.input = {(const char *)kt_queue_front(&s->in), kt_queue_len(&s->in)},
+                         .room = kt_queue_room(&s[1].in, STEP_BYTES),
+                         .room_len = STEP_BYTES};
+    if (!step.room)
         return kt_fail_nomem(err);
-    int rc = inflate(z, Z_SYNC_FLUSH);
-    wire->deflated.used += input - z->avail_in;
-    wire->frames.bytes.len += STEP_BYTES - z->avail_out;
-    wire->inflater_full = z->avail_out == 0;
-    if (rc == Z_STREAM_END) /* Java ends its stream before it closes */
-        rc = inflateReset(z);
-    if (rc != Z_OK && rc != Z_BUF_ERROR)
-        return kt_fail(err, KT_ECORRUPT, "cannot inflate: %s", z->msg ? z->msg : zError(rc));
-    return KT_OK;
+    kt_status rc = s->layer->unwrap(s->layer, &step, err);
+    s->in.used += step.used;
+    s[1].in.bytes.len += step.made;
+    return rc;
 }
 
 static kt_status take_frame(kt_avro_wire *wire, kt_avro_frame *frame, kt_error *err)
 {
-    size_t have = queue_len(&wire->frames);
+    size_t have = kt_queue_len(&wire->last->in);
     if (have < FRAME_HEAD)
         return KT_OK;
-    const uint8_t *start = queue_front(&wire->frames);
+    const uint8_t *start = kt_queue_front(&wire->last->in);
     uint32_t buffers = kt_load_be32(start + WORD);
     while (wire->buffers_walked < buffers && FRAME_HEAD + wire->walked + WORD <= have) {
         wire->walked += WORD + (size_t)kt_load_be32(start + FRAME_HEAD + wire->walked);
@@ -191,45 +210,62 @@ static kt_status take_frame(kt_avro_wire *wire, kt_avro_frame *frame, kt_error *
     if (least > have || wire->buffers_walked < buffers)
         return KT_OK;
     *frame = (kt_avro_frame){start, kt_load_be32(start), wire->walked - (size_t)buffers * WORD};
-    wire->frames.used += least;
+    wire->last->in.used += least;
     wire->walked = 0;
     wire->buffers_walked = 0;
     return KT_OK;
 }
 
+static kt_status find_frame(kt_avro_wire *wire, kt_avro_frame *frame, kt_error *err)
+{
+    for (;;) {
+        kt_status rc = KT_OK;
+        for (stage *s = wire->stages; rc == KT_OK && s <= wire->last; s++)
+            if (!s->recognised && kt_queue_len(&s->in) >= 2)
+                rc = recognise(wire, s, err);
+        if (rc != KT_OK || (rc = take_frame(wire, frame, err)) != KT_OK || frame->start)
+            return rc;
+        stage *next = next_to_unwrap(wire);
+        if (!next) {
+            kt_queue_compact(&wire->last->in);
+            return KT_OK;
+        }
+        if ((rc = unwrap_step(next, err)) != KT_OK)
+            return rc;
+    }
+}
+
 kt_status kt_avro_wire_next(kt_avro_wire *wire, kt_avro_frame *frame, kt_error *err)
 {
     *frame = (kt_avro_frame){0};
-    if (!wire->recognised && queue_len(arrivals(wire)) < 2)
-        return KT_OK;
-    kt_status rc = wire->recognised ? KT_OK : recognise(wire, err);
-    while (rc == KT_OK && (rc = take_frame(wire, frame, err)) == KT_OK && !frame->start) {
-        if (!queue_len(&wire->deflated) && !wire->inflater_full) {
-            queue_compact(&wire->frames);
-            break;
-        }
-        rc = inflate_step(wire, err);
-    }
+    kt_status rc = find_frame(wire, frame, err);
+    if (rc == KT_OK)
+        return wrap_all(wire, err);
+    kt_error ignored;
+    (void)wrap_all(wire, &ignored); /* an alert, which tells the peer why */
     return rc;
 }
 
 bool kt_avro_wire_mid_frame(const kt_avro_wire *wire)
 {
-    return queue_len(&wire->frames) > 0;
+    for (const stage *s = wire->stages; s < wire->last; s++)
+        if (s->layer && s->layer->holds_part)
+            return true;
+    return kt_queue_len(&wire->last->in) > 0;
 }
 
 size_t kt_avro_wire_bulk(const kt_avro_wire *wire)
 {
-    size_t capacity = wire->frames.bytes.capacity;
+    size_t capacity = wire->last->in.bytes.capacity;
     return capacity > (size_t)2 * STEP_BYTES ? capacity : 0;
 }
 
 void kt_avro_wire_trim(kt_avro_wire *wire)
 {
-    if (kt_avro_wire_mid_frame(wire))
+    if (kt_queue_len(&wire->last->in))
         return;
-    kt_buffer_free(&wire->frames.bytes);
-    wire->frames.used = 0;
+    kt_buffer_free(&wire->last->in.bytes);
+    wire->last->in.used = 0;
 }
 
 void kt_avro_frame_copy(const kt_avro_frame *frame, void *to)
@@ -243,15 +279,10 @@ void kt_avro_frame_copy(const kt_avro_frame *frame, void *to)
     }
 }
 
-static kt_buffer *draft_of(kt_avro_wire *wire)
-{
-    return deflates(wire) ? &wire->draft : &wire->out.bytes;
-}
-
 kt_buffer *kt_avro_wire_begin(kt_avro_wire *wire, uint32_t serial)
 {
-    queue_compact(&wire->out);
-    kt_buffer *draft = draft_of(wire);
+    kt_queue_compact(&wire->last->out);
+    kt_buffer *draft = &wire->last->out.bytes;
     wire->begun_at = draft->len;
     uint8_t head[FRAME_HEAD + WORD] = {0};
     kt_store_be32(head, serial);
@@ -260,47 +291,30 @@ kt_buffer *kt_avro_wire_begin(kt_avro_wire *wire, uint32_t serial)
     return draft;
 }
 
-static kt_status deflate_draft(kt_avro_wire *wire, kt_error *err)
-{
-    z_stream *z = &wire->deflater;
-    z->next_in = (const uint8_t *)wire->draft.data;
-    z->avail_in = (uInt)wire->draft.len;
-    do {
-        z->next_out = (uint8_t *)kt_buffer_reserve(&wire->out.bytes, STEP_BYTES);
-        z->avail_out = STEP_BYTES;
-        if (!z->next_out)
-            return kt_fail_nomem(err);
-        (void)deflate(z, Z_SYNC_FLUSH); /* cannot fail on a sound stream with room */
-        wire->out.bytes.len += STEP_BYTES - z->avail_out;
-    } while (z->avail_out == 0);
-    kt_buffer_clear(&wire->draft);
-    return KT_OK;
-}
-
 kt_status kt_avro_wire_end(kt_avro_wire *wire, kt_error *err)
 {
-    kt_buffer *draft = draft_of(wire);
+    kt_buffer *draft = &wire->last->out.bytes;
     if (draft->failed)
         return kt_fail_nomem(err);
     size_t len = draft->len - wire->begun_at - FRAME_HEAD - WORD;
     if (len > INT32_MAX)
         return kt_fail(err, KT_ETOOLARGE, "a message of %zu bytes does not fit in a frame", len);
     kt_store_be32((uint8_t *)draft->data + wire->begun_at + FRAME_HEAD, (uint32_t)len);
-    return deflates(wire) ? deflate_draft(wire, err) : KT_OK;
+    return wrap_all(wire, err);
 }
 
 kt_span kt_avro_wire_unsent(const kt_avro_wire *wire)
 {
-    return (kt_span){(const char *)queue_front(&wire->out), queue_len(&wire->out)};
+    return (kt_span){(const char *)kt_queue_front(&wire->stages->out), kt_queue_len(&wire->stages->out)};
 }
 
 kt_status kt_avro_wire_send(kt_avro_wire *wire, int fd, kt_error *err)
 {
-    if (!queue_len(&wire->out))
+    if (!kt_queue_len(&wire->stages->out))
         return KT_OK;
-    ssize_t sent = send(fd, queue_front(&wire->out), queue_len(&wire->out), MSG_NOSIGNAL);
+    ssize_t sent = send(fd, kt_queue_front(&wire->stages->out), kt_queue_len(&wire->stages->out), MSG_NOSIGNAL);
     if (sent < 0)
         return errno == EAGAIN ? KT_OK : kt_fail_errno(err, errno, "cannot send");
-    wire->out.used += (size_t)sent;
+    wire->stages->out.used += (size_t)sent;
     return KT_OK;
 }

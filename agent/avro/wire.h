@@ -1,5 +1,5 @@
 /*
- * One connection's bytes, both ways: Avro's Netty framing, inside a zlib stream if so configured.
+ * One connection's bytes, both ways: Avro's Netty framing, inside zlib and TLS if so configured.
  *
  * A frame is a serial number, a count of buffers, and each buffer with its length, all as
  * big-endian 32-bit numbers. The buffers together are one message. Memory grows with the bytes that
@@ -17,10 +17,15 @@ typedef enum {
 
 extern const char *const kt_avro_compressions[];
 
+struct ssl_ctx_st;
+
 typedef struct {
     kt_avro_compression compression;
     int level;
     size_t max_frame_bytes; /* of what is received, framing included, after inflating */
+    struct ssl_ctx_st *tls; /* NULL for none */
+    bool is_server;
+    bool tls_inside_zlib; /* as Flume has it from 1.10; a server follows its client */
 } kt_avro_wire_options;
 
 /* Valid until the next call that receives or takes a frame. */
@@ -41,7 +46,10 @@ kt_status kt_avro_wire_receive(kt_avro_wire *wire, int fd, bool *arrived, kt_err
 /* The same from memory. False when out of memory. */
 bool kt_avro_wire_feed(kt_avro_wire *wire, const void *data, size_t len);
 
-/* Takes the next whole frame, if any. After a failure the connection is of no more use. */
+/*
+ * Takes the next whole frame, if any. With TLS, that may queue bytes to send. After a failure the
+ * connection is of no more use; KT_EUNSUPPORTED says that the peer does not have TLS where we do.
+ */
 kt_status kt_avro_wire_next(kt_avro_wire *wire, kt_avro_frame *frame, kt_error *err);
 
 /* Once no whole frame is left: whether part of one has arrived. */

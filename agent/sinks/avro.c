@@ -6,6 +6,7 @@
  */
 #include "agent/avro/link.h"
 #include "agent/sinks/sink.h"
+#include "agent/tls_settings.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "net/listener.h"
@@ -32,7 +33,7 @@ typedef struct {
     int compression;
     int64_t compression_level;
     int64_t max_in_flight;
-    bool ssl;
+    kt_tls_settings tls;
 } avro_conf;
 
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     const kt_component *context;
     const avro_conf *conf;
     kt_channel *channel;
+    kt_avro_target target;
     kt_avro_link *link;
     int64_t reset_at;
     bool alone;
@@ -52,7 +54,6 @@ typedef struct {
 } avro_sink;
 
 #define AT(member) .offset = offsetof(avro_conf, member)
-#define ONLY_FOR_TLS .type = KT_PROP_UNUSED, .help = "Applies only with `ssl`."
 
 static const kt_prop props[] = {
     {.name = "hostname",
@@ -116,23 +117,11 @@ static const kt_prop props[] = {
      AT(max_in_flight),
      .help = "Batches sent ahead of their replies. 0 means 4 to a kt-agent, and 1 to Flume, which "
              "would reorder them. A sink that shares a group sends one."},
-    {.name = "ssl",
-     .type = KT_PROP_BOOL,
-     .fallback = "false",
-     AT(ssl),
-     .help = "TLS is not supported yet, so `true` is a fault."},
+    KT_TLS_CLIENT_ROWS(offsetof(avro_conf, tls)),
     {.name = "batchSize",
      .type = KT_PROP_UNUSED,
      .help = "Flume ignores it too: this sink's property is `batch-size`."},
     {.name = "maxIoWorkers", .type = KT_PROP_UNUSED, .help = "The sink needs no extra threads."},
-    {.name = "trust-all-certs", ONLY_FOR_TLS},
-    {.name = "truststore", ONLY_FOR_TLS},
-    {.name = "truststore-password", ONLY_FOR_TLS},
-    {.name = "truststore-type", ONLY_FOR_TLS},
-    {.name = "include-protocols", ONLY_FOR_TLS},
-    {.name = "exclude-protocols", ONLY_FOR_TLS},
-    {.name = "include-cipher-suites", ONLY_FOR_TLS},
-    {.name = "exclude-cipher-suites", ONLY_FOR_TLS},
     {0},
 };
 
@@ -151,10 +140,7 @@ static void avro_check(kt_review *review, void *arg)
     kt_review_batch_size(review, "batch-size", conf->batch_size);
     check_timeout(review, "connect-timeout", &conf->connect_timeout_ms);
     check_timeout(review, "request-timeout", &conf->request_timeout_ms);
-    if (conf->ssl)
-        kt_review_fault(review, "ssl",
-                        "ssl is not supported yet; send through a TLS proxy, and remove the "
-                        "property");
+    kt_tls_settings_check(review, &conf->tls, KT_TLS_CLIENT);
 }
 
 static kt_address_text address_of(const avro_conf *conf)
@@ -168,6 +154,8 @@ static void avro_describe(const void *arg, kt_buffer *out)
     kt_buffer_puts(out, address_of(conf).text);
     if (conf->compression == KT_AVRO_DEFLATE)
         kt_buffer_puts(out, ", deflate");
+    if (conf->tls.enabled)
+        kt_buffer_puts(out, ", TLS");
 }
 
 static kt_status avro_open(const kt_component *context, const kt_sink_place *place, void **out,
@@ -176,8 +164,20 @@ static kt_status avro_open(const kt_component *context, const kt_sink_place *pla
     avro_sink *sink = calloc(1, sizeof *sink);
     if (!sink)
         return kt_fail_nomem(err);
+    const avro_conf *conf = context->conf;
+    sink->target = (kt_avro_target){.host = conf->hostname,
+                                    .port = (int32_t)conf->port,
+                                    .connect_timeout_ms = conf->connect_timeout_ms,
+                                    .compression = (kt_avro_compression)conf->compression,
+                                    .compression_level = (int)conf->compression_level,
+                                    .stop_fd = kt_bell_fd(context->stop)};
+    kt_status rc = kt_tls_settings_open(&conf->tls, KT_TLS_CLIENT, &sink->target.tls, err);
+    if (rc != KT_OK) {
+        free(sink);
+        return rc;
+    }
     sink->context = context;
-    sink->conf = context->conf;
+    sink->conf = conf;
     sink->channel = place->channel;
     sink->alone = place->alone;
     *out = sink;
@@ -210,13 +210,7 @@ static kt_status ensure_link(avro_sink *sink, kt_error *err)
         return KT_OK;
     disconnect(sink);
     const avro_conf *conf = sink->conf;
-    kt_avro_target target = {.host = conf->hostname,
-                             .port = (int32_t)conf->port,
-                             .connect_timeout_ms = conf->connect_timeout_ms,
-                             .compression = (kt_avro_compression)conf->compression,
-                             .compression_level = (int)conf->compression_level,
-                             .stop_fd = kt_bell_fd(sink->context->stop)};
-    kt_status rc = kt_avro_link_open(&target, &sink->link, err);
+    kt_status rc = kt_avro_link_open(&sink->target, &sink->link, err);
     count(sink, rc == KT_OK ? KT_CONNECTION_CREATED : KT_CONNECTION_FAILED, 1);
     sink->reset_at = conf->reset_interval_s ? kt_deadline(conf->reset_interval_s * 1000) : KT_NEVER;
     return rc;
@@ -323,6 +317,7 @@ static void avro_close(void *arg)
     disconnect(sink);
     for (size_t i = 0; i < MAX_IN_FLIGHT; i++)
         kt_take_free(&sink->batches[i].take);
+    SSL_CTX_free(sink->target.tls);
     free(sink);
 }
 

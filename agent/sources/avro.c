@@ -1,5 +1,7 @@
 /* The avro source: events from Flume's avro sinks, its clients and its Log4j appenders. */
 #include "agent/avro/server.h"
+#include "agent/sources/ip_rules.h"
+#include "agent/tls_settings.h"
 #include "net/listener.h"
 
 #include <stddef.h>
@@ -12,14 +14,14 @@ typedef struct {
     char *bind;
     int64_t port;
     int compression;
-    bool ssl;
+    kt_tls_settings tls;
     bool ip_filter;
+    char *ip_rules;
     int64_t max_frame_bytes;
     int64_t transaction_capacity; /* from the check */
 } avro_conf;
 
 #define AT(member) .offset = offsetof(avro_conf, member)
-#define ONLY_FOR_TLS .type = KT_PROP_UNUSED, .help = "Applies only with `ssl`."
 
 static const kt_prop props[] = {
     {.name = "bind",
@@ -47,27 +49,37 @@ static const kt_prop props[] = {
      .max = INT32_MAX,
      AT(max_frame_bytes),
      .help = "Largest call, uncompressed. A client that sends a larger one is disconnected."},
-    {.name = "ssl",
-     .type = KT_PROP_BOOL,
-     .fallback = "false",
-     AT(ssl),
-     .help = "TLS is not supported yet, so `true` is a fault."},
+    KT_TLS_SERVER_ROWS(offsetof(avro_conf, tls)),
     {.name = "ipFilter",
      .type = KT_PROP_BOOL,
      .fallback = "false",
      AT(ip_filter),
-     .help = "Filtering by address is not supported yet, so `true` is a fault."},
-    {.name = "ipFilterRules", .type = KT_PROP_UNUSED, .help = "Applies only with `ipFilter`."},
+     .help = "Admit clients by `ipFilterRules`."},
+    {.name = "ipFilterRules",
+     .type = KT_PROP_STRING,
+     AT(ip_rules),
+     .help = "Such as `allow:ip:10.1.*, allow:name:*.example.com, deny:ip:*`. The first that "
+             "matches decides; a client that none matches is admitted."},
     {.name = "threads", .type = KT_PROP_UNUSED, .help = "One thread serves every connection."},
-    {.name = "keystore", ONLY_FOR_TLS},
-    {.name = "keystore-password", ONLY_FOR_TLS},
-    {.name = "keystore-type", ONLY_FOR_TLS},
-    {.name = "include-protocols", ONLY_FOR_TLS},
-    {.name = "exclude-protocols", ONLY_FOR_TLS},
-    {.name = "include-cipher-suites", ONLY_FOR_TLS},
-    {.name = "exclude-cipher-suites", ONLY_FOR_TLS},
     {0},
 };
+
+static void check_ip_filter(kt_review *review, const avro_conf *conf)
+{
+    kt_ip_rules *rules = NULL;
+    kt_error err;
+    if (conf->ip_filter && !conf->ip_rules)
+        kt_review_fault(review, "ipFilter", "ipFilter needs rules; set ipFilterRules");
+    else if (!conf->ip_filter && conf->ip_rules)
+        kt_review_warn(review, "ipFilterRules",
+                       "unused, and everyone is admitted; set ipFilter = true");
+    else if (conf->ip_filter && kt_ip_rules_parse(conf->ip_rules, &rules, &err) != KT_OK)
+        kt_review_fault(review, "ipFilterRules", "%s", err.message);
+    else if (rules && !kt_ip_rules_can_deny(rules))
+        kt_review_warn(review, "ipFilterRules",
+                       "no rule denies, so everyone is admitted; end the list with deny:ip:*");
+    kt_ip_rules_free(rules);
+}
 
 static void avro_check(kt_review *review, void *arg)
 {
@@ -75,12 +87,8 @@ static void avro_check(kt_review *review, void *arg)
     conf->transaction_capacity = kt_review_transaction_capacity(review);
     if (conf->port != 0)
         kt_review_claim(review, "port", kt_format_address(conf->bind, (int32_t)conf->port).text);
-    if (conf->ssl)
-        kt_review_fault(review, "ssl",
-                        "ssl is not supported yet; end TLS in a proxy, and remove the property");
-    if (conf->ip_filter)
-        kt_review_fault(review, "ipFilter",
-                        "ipFilter is not supported yet; use a firewall, and remove the property");
+    kt_tls_settings_check(review, &conf->tls, KT_TLS_SERVER);
+    check_ip_filter(review, conf);
 }
 
 static void avro_describe(const void *arg, kt_buffer *out)
@@ -89,6 +97,10 @@ static void avro_describe(const void *arg, kt_buffer *out)
     kt_buffer_puts(out, kt_format_address(conf->bind, (int32_t)conf->port).text);
     if (conf->compression == KT_AVRO_DEFLATE)
         kt_buffer_puts(out, ", deflate");
+    if (conf->tls.enabled)
+        kt_buffer_puts(out, ", TLS");
+    if (conf->ip_filter)
+        kt_buffer_puts(out, ", ipFilter");
 }
 
 static kt_status avro_open(const kt_component *context, kt_outlet *outlet, void **source,
@@ -100,11 +112,16 @@ static kt_status avro_open(const kt_component *context, kt_outlet *outlet, void 
         .port = (int32_t)conf->port,
         .wire = {.compression = (kt_avro_compression)conf->compression,
                  .level = REPLY_COMPRESSION_LEVEL,
-                 .max_frame_bytes = (size_t)conf->max_frame_bytes},
+                 .max_frame_bytes = (size_t)conf->max_frame_bytes,
+                 .is_server = true},
+        .ip_rules = conf->ip_filter ? conf->ip_rules : NULL,
         .max_batch_events = (size_t)conf->transaction_capacity,
     };
-    kt_avro_server *server;
-    kt_status rc = kt_avro_server_open(&options, context, outlet, &server, err);
+    kt_avro_server *server = NULL;
+    kt_status rc = kt_tls_settings_open(&conf->tls, KT_TLS_SERVER, &options.wire.tls, err);
+    if (rc == KT_OK)
+        rc = kt_avro_server_open(&options, context, outlet, &server, err);
+    SSL_CTX_free(options.wire.tls);
     *source = server;
     return rc;
 }

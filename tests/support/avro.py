@@ -106,3 +106,13 @@ class Peer:
             return self._input.read(1) == b""
         except ConnectionResetError:
             return True
+
+
+def admits(port, address):
+    """Returns whether a source shakes hands with a client at that loopback address."""
+    with Peer(socket.create_connection(("127.0.0.1", port), TIMEOUT_S, (address, 0))) as peer:
+        try:
+            peer.send(1, HELLO + PING)
+        except ConnectionError:
+            return False
+        return not peer.hung_up()

@@ -255,9 +255,8 @@ def test_large_events_are_split_to_fit_a_frame(agent, collector):
 @pytest.mark.parametrize(
     ("source", "sink", "cause"),
     [
-        ({"ssl": True}, {}, "ssl is not supported"),
-        ({"ipFilter": True}, {}, "ipFilter is not supported"),
-        ({}, {"ssl": True}, "ssl is not supported"),
+        ({"ssl": True}, {}, "set keystore"),
+        ({"ipFilter": True}, {}, "set ipFilterRules"),
         ({}, {"batch-size": 1001}, "transactionCapacity"),
     ],
 )

@@ -100,7 +100,7 @@ def test_balances_around_a_dead_host(collector, tmp_path, selector):
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
-    [("ssl = true", "ssl is not supported"), ("hosts.h0 = 127.0.0.1", "HOST:PORT")],
+    [("ssl = true\ntruststore = absent.p12", "absent.p12"), ("hosts.h0 = 127.0.0.1", "HOST:PORT")],
 )
 def test_wrong_properties_are_refused(tmp_path, setting, cause):
     hosts = hosts_file(tmp_path, [free_port()], setting)

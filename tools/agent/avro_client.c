@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "net/listener.h"
 #include "tools/agent/avro_input.h"
+#include "tools/agent/flags.h"
 #include "tools/common/command.h"
 #include "tools/common/messages.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     const char *dirname;
     const char *header_file;
     const char *conf_dir;
+    kt_strings definitions;
 } client_flags;
 
 #define TEXT(member, value)                                                                        \
@@ -36,8 +38,14 @@ static const kt_option where[] = {
      .aliases = {"P"},
      TEXT(rpc_props, "FILE"),
      .help = "Flume's client properties: hosts, hosts.NAME, client.type (default_failover or "
-             "default_loadbalance), batch-size, compression-type and others. --host and --port "
-             "replace its hosts."},
+             "default_loadbalance), batch-size, compression-type, ssl and others. --host and "
+             "--port replace its hosts."},
+    {.name = "define",
+     .aliases = {"D"},
+     .type = KT_OPTION_LIST,
+     .value_name = "NAME=VALUE",
+     .offset = offsetof(client_flags, definitions),
+     .help = "For ssl: javax.net.ssl.trustStore and the like. Java's -DNAME=VALUE works too."},
     {0},
 };
 
@@ -89,8 +97,9 @@ static kt_status open_hosts(const client_flags *flags, kt_avro_hosts **hosts, kt
     if (rc == KT_OK && flags->host)
         rc = kt_config_set(properties, "hosts.h1",
                            kt_format_address(flags->host, (int32_t)flags->port).text, err);
+    kt_definitions definitions = {flags->definitions.items, flags->definitions.count};
     if (rc == KT_OK)
-        rc = kt_avro_hosts_open(properties, hosts, err);
+        rc = kt_avro_hosts_open(properties, definitions, hosts, err);
     kt_config_free(properties);
     return rc;
 }
@@ -150,7 +159,7 @@ static int run(const client_flags *flags)
 int kt_avro_client_main(int argc, char **argv)
 {
     client_flags flags = {0};
-    int status = kt_command_start(&command, argc, argv, &flags);
+    int status = kt_flume_command_start(&command, argc, argv, &flags);
     if (status == KT_PROCEED)
         status = run(&flags);
     return kt_command_finish(&command, &flags, status);

@@ -1,6 +1,7 @@
 #include "tools/agent/avro_hosts.h"
 
 #include "agent/avro/link.h"
+#include "agent/tls_settings.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/prop_table.h"
@@ -38,12 +39,12 @@ typedef struct {
     int random;
     bool backoff;
     int64_t max_backoff_ms;
-    bool ssl;
+    kt_tls_settings tls;
 } client_conf;
 
 typedef struct {
     char *name;
-    int32_t port;
+    kt_avro_target target;
     kt_avro_link *link;
     int failures; /* in a row */
     int64_t shunned_until;
@@ -51,6 +52,7 @@ typedef struct {
 
 struct kt_avro_hosts {
     client_conf conf;
+    SSL_CTX *tls;
     host items[MAX_HOSTS];
     size_t count;
     size_t next;
@@ -80,7 +82,7 @@ static const kt_prop props[] = {
     {.name = "host-selector", .type = KT_PROP_ENUM, .choices = selectors, AT(random)},
     {.name = "backoff", .type = KT_PROP_BOOL, AT(backoff)},
     {.name = "maxBackoff", NUMBER("0", 0, INT32_MAX), AT(max_backoff_ms)},
-    {.name = "ssl", .type = KT_PROP_BOOL, AT(ssl)},
+    KT_TLS_CLIENT_ROWS(offsetof(client_conf, tls)),
     {.name = "maxIoWorkers", .type = KT_PROP_UNUSED, .help = "The client has one thread."},
     {0},
 };
@@ -102,7 +104,15 @@ static kt_status add_host(kt_avro_hosts *hosts, kt_span name, kt_error *err)
     if (address[0] == '[' && colon[-1] == ']')
         machine = (kt_span){address + 1, machine.len - 2};
     host *added = &hosts->items[hosts->count++];
-    *added = (host){.name = kt_span_dup(machine), .port = (int32_t)port};
+    const client_conf *conf = &hosts->conf;
+    added->name = kt_span_dup(machine);
+    added->target = (kt_avro_target){.host = added->name,
+                                     .port = (int32_t)port,
+                                     .connect_timeout_ms = conf->connect_timeout_ms,
+                                     .compression = (kt_avro_compression)conf->compression,
+                                     .compression_level = (int)conf->compression_level,
+                                     .stop_fd = -1,
+                                     .tls = hosts->tls};
     return added->name ? KT_OK : kt_fail_nomem(err);
 }
 
@@ -123,37 +133,46 @@ static kt_status add_hosts(kt_avro_hosts *hosts, kt_error *err)
     return KT_OK;
 }
 
-static kt_status configure(kt_avro_hosts *hosts, const kt_config *properties, kt_error *err)
+static kt_status open_tls(kt_avro_hosts *hosts, kt_definitions definitions, kt_error *err)
+{
+    kt_tls_settings *tls = &hosts->conf.tls;
+    if (!tls->enabled && tls->store)
+        kt_say_warning("truststore is unused, and nothing is encrypted; set ssl = true");
+    kt_status rc = kt_tls_settings_complete(tls, KT_TLS_CLIENT, definitions, err);
+    return rc == KT_OK ? kt_tls_settings_open(tls, KT_TLS_CLIENT, &hosts->tls, err) : rc;
+}
+
+static kt_status configure(kt_avro_hosts *hosts, const kt_config *properties,
+                           kt_definitions definitions, kt_error *err)
 {
     client_conf *conf = &hosts->conf;
     kt_status rc = kt_props_parse(props, properties, "", conf, err);
     if (rc != KT_OK)
         return rc;
-    if (conf->ssl)
-        return kt_fail(err, KT_ECONFIG, "ssl is not supported yet");
     if (kt_props_reject_unknown(props, properties, "", err) != KT_OK)
         kt_say_warning("%s", err->message);
-    if ((rc = add_hosts(hosts, err)) != KT_OK)
-        return rc;
     if (conf->connect_timeout_ms < LEAST_TIMEOUT_MS)
         conf->connect_timeout_ms = DEFAULT_TIMEOUT_MS;
     if (conf->request_timeout_ms < LEAST_TIMEOUT_MS)
         conf->request_timeout_ms = DEFAULT_TIMEOUT_MS;
     if (!conf->max_backoff_ms)
         conf->max_backoff_ms = DEFAULT_MAX_BACKOFF_MS;
+    if ((rc = open_tls(hosts, definitions, err)) != KT_OK || (rc = add_hosts(hosts, err)) != KT_OK)
+        return rc;
     if (conf->type != FAILOVER || !conf->max_attempts)
         conf->max_attempts = conf->type == SINGLE ? 1 : (int64_t)hosts->count;
     return KT_OK;
 }
 
-kt_status kt_avro_hosts_open(const kt_config *properties, kt_avro_hosts **out, kt_error *err)
+kt_status kt_avro_hosts_open(const kt_config *properties, kt_definitions definitions,
+                             kt_avro_hosts **out, kt_error *err)
 {
     *out = NULL;
     kt_avro_hosts *hosts = calloc(1, sizeof *hosts);
     if (!hosts)
         return kt_fail_nomem(err);
     hosts->seed = (unsigned)kt_now_ns();
-    kt_status rc = configure(hosts, properties, err);
+    kt_status rc = configure(hosts, properties, definitions, err);
     if (rc == KT_OK)
         *out = hosts;
     else
@@ -169,6 +188,7 @@ void kt_avro_hosts_close(kt_avro_hosts *hosts)
         kt_avro_link_close(hosts->items[i].link);
         free(hosts->items[i].name);
     }
+    SSL_CTX_free(hosts->tls);
     kt_props_free(props, &hosts->conf);
     free(hosts);
 }
@@ -184,14 +204,8 @@ static kt_status call(const client_conf *conf, host *to, const kt_event *events,
 {
     if (to->link && !kt_avro_link_alive(to->link))
         disconnect(to);
-    kt_avro_target target = {.host = to->name,
-                             .port = to->port,
-                             .connect_timeout_ms = conf->connect_timeout_ms,
-                             .compression = (kt_avro_compression)conf->compression,
-                             .compression_level = (int)conf->compression_level,
-                             .stop_fd = -1};
     uint32_t asked = 0, answered = 0;
-    kt_status rc = to->link ? KT_OK : kt_avro_link_open(&target, &to->link, err);
+    kt_status rc = to->link ? KT_OK : kt_avro_link_open(&to->target, &to->link, err);
     if (rc == KT_OK)
         rc = kt_avro_link_call(to->link, events, count, &asked, err);
     if (rc == KT_OK)
@@ -245,7 +259,7 @@ static kt_status send_batch(kt_avro_hosts *hosts, const kt_event *events, size_t
             return KT_OK;
         }
         note_failure(conf, to);
-        (void)kt_wrap(err, rc, "%s", kt_format_address(to->name, to->port).text);
+        (void)kt_wrap(err, rc, "%s", kt_format_address(to->name, to->target.port).text);
         if (attempt == conf->max_attempts)
             return rc;
         if (to->failures == 1)

@@ -154,15 +154,21 @@ static void warn_of_ignored(const kt_agent_flags *flags)
     }
 }
 
-int kt_agent_flags_read(int argc, char **argv, kt_agent_flags *flags)
+int kt_flume_command_start(const kt_command *command, int argc, char **argv, void *flags)
 {
     char **words = (char **)calloc((size_t)argc * 2 + 2, sizeof(char *));
     if (!words) {
         kt_say_error("out of memory");
         return KT_EXIT_FAILURE;
     }
-    int status = kt_command_start(&kt_agent_command, translate(argc, argv, words), words, flags);
+    int status = kt_command_start(command, translate(argc, argv, words), words, flags);
     free((void *)words);
+    return status;
+}
+
+int kt_agent_flags_read(int argc, char **argv, kt_agent_flags *flags)
+{
+    int status = kt_flume_command_start(&kt_agent_command, argc, argv, flags);
     if (status != KT_PROCEED)
         return status;
     if (flags->json && flags->dot)

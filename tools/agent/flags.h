@@ -22,5 +22,8 @@ typedef struct {
 
 extern const kt_command kt_agent_command;
 
+/* kt_command_start, after turning -DNAME=VALUE into --define and dropping the JVM's options. */
+int kt_flume_command_start(const kt_command *command, int argc, char **argv, void *flags);
+
 /* As kt_command_start, which it calls. End with kt_command_finish. */
 int kt_agent_flags_read(int argc, char **argv, kt_agent_flags *flags);
