@@ -29,6 +29,7 @@ kt_add_component(agent
     config/selector_types.c
     config/settings.c
     config/stand_ins.c
+    config/targets.c
     config/strays.c
     config/substitute.c
     config/types.c

@@ -57,8 +57,8 @@ void kt_chunk_on_settled(kt_chunk *chunk, kt_settled_fn *settled, void *context)
 
 /*
  * A new chunk with copies of the events, held once. Unless `whole` is NULL, that settles only when
- * the excerpt has, and is safe only if both are; its memory need not wait. For the thread that built
- * `whole`, while it holds it. NULL when out of memory.
+ * the excerpt has, and is safe only if both are; its memory need not wait. For the thread that
+ * built `whole`, while it holds it. NULL when out of memory.
  */
 kt_chunk *kt_chunk_excerpt(kt_chunk *whole, const kt_event *events, size_t count);
 

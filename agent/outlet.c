@@ -175,9 +175,8 @@ static kt_status give_required(passage *p, size_t position, kt_slice piece)
 {
     kt_channel *channel = p->outlet->lanes[position].channel;
     size_t count = piece.count;
-    const kt_event *events = p->outlet->router
-                                 ? kt_router_pick(p->outlet->router, position, &count)
-                                 : kt_chunk_events(piece.chunk) + piece.first;
+    const kt_event *events = p->outlet->router ? kt_router_pick(p->outlet->router, position, &count)
+                                               : kt_chunk_events(piece.chunk) + piece.first;
     bool is_most = !p->sparse && (!p->outlet->header || count * 2 >= kt_chunk_count(piece.chunk));
     if (count == piece.count && (is_most || channel->limits.durable))
         return put_required(p, channel, piece);

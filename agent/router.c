@@ -19,11 +19,10 @@ struct kt_router {
 
 static void fill_claims(const kt_flow_source *planned, const kt_flow_route *route, uint8_t *claims)
 {
-    for (size_t i = 0; i < route->target_count; i++) {
-        const kt_flow_target *target = &route->targets[i];
-        for (size_t position = 0; position < planned->channel_count; position++)
-            if (planned->channels[position] == target->channel)
-                claims[position] = target->optional ? KT_CLAIM_OPTIONAL : KT_CLAIM_REQUIRED;
+    for (size_t position = 0; position < planned->channel_count; position++) {
+        const kt_flow_target *target = kt_flow_route_target(route, planned->channels[position]);
+        if (target)
+            claims[position] = target->optional ? KT_CLAIM_OPTIONAL : KT_CLAIM_REQUIRED;
     }
 }
 

@@ -132,4 +132,10 @@ kt_status kt_flow_load(const kt_flow_request *request, kt_flow **out, kt_error *
 void kt_flow_find(kt_flow *flow, kt_finding_level level, kt_place place, const char *format, ...)
     KT_PRINTF(4, 5);
 
+/* NULL if the route does not lead to the channel. */
+const kt_flow_target *kt_flow_route_target(const kt_flow_route *route, size_t channel);
+
+/* Whether any route leads to the channel as an optional one, or else as a required one. */
+bool kt_flow_source_targets(const kt_flow_source *source, size_t channel, bool optional);
+
 void kt_flow_free(kt_flow *flow); /* accepts NULL */

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const kt_part_nouns[] = {"channel", "source", "sink", "group", "interceptor", "selector"};
+const char *const kt_part_nouns[] = {"channel", "source",      "sink",
+                                     "group",   "interceptor", "selector"};
 const char *const kt_part_lists[] = {"channels", "sources", "sinks", "sinkgroups"};
 
 /* A name may hold '#', so a comment starts a word or follows a ';'. */

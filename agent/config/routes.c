@@ -50,9 +50,10 @@ static void add_channel(kt_sketch *sketch, kt_part *source, kt_flow_route *route
                          "the source cannot run without channel %s", KT_SHOW(name));
         return;
     }
-    kt_part_find(sketch, source->selector, chooses ? KT_FINDING_FAULT : KT_FINDING_WARNING, place,
-                 "%s is not one of the source's channels; add it to %schannels, or correct the name",
-                 KT_SHOW(name), KT_SHOW(source->prefix));
+    kt_part_find(
+        sketch, source->selector, chooses ? KT_FINDING_FAULT : KT_FINDING_WARNING, place,
+        "%s is not one of the source's channels; add it to %schannels, or correct the name",
+        KT_SHOW(name), KT_SHOW(source->prefix));
 }
 
 /* Adds the channels that the selector's property `stem` + `value` lists. */

@@ -19,7 +19,7 @@ typedef enum {
     KT_PART_SELECTOR
 } kt_part_kind;
 
-extern const char *const kt_part_nouns[]; /* "sink" */
+extern const char *const kt_part_nouns[];              /* "sink" */
 extern const char *const kt_part_lists[KT_PART_KINDS]; /* "sinks" */
 
 typedef struct {
@@ -69,7 +69,7 @@ typedef struct kt_sketch {
     kt_flow *flow;
     kt_setting_list settings;
     kt_definitions definitions; /* borrowed while the flow loads */
-    char *prefix; /* "a1." */
+    char *prefix;               /* "a1." */
     kt_parts parts[KT_PART_KINDS];
     bool hopeless;      /* Flume would run nothing, so neither does --lenient */
     bool shares_folder; /* two channels do, which --lenient cannot mend */

@@ -71,6 +71,7 @@ kt_add_unit_test(agent_reference USES kt_agent)
 target_compile_definitions(test_agent_reference
   PRIVATE AGENT_REFERENCE="${PROJECT_SOURCE_DIR}/docs/agent-components.md")
 kt_add_unit_test(channels THREADED USES kt_agent)
+kt_add_unit_test(outlet THREADED USES kt_agent)
 kt_add_unit_test(disk_queue THREADED USES kt_agent kt_memory_fs)
 target_compile_definitions(test_disk_queue PRIVATE SAMPLES="${PROJECT_SOURCE_DIR}/tests/samples")
 kt_add_unit_test(disk_queue_crashes USES kt_agent kt_memory_fs)

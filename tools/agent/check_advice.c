@@ -106,7 +106,8 @@ static void advise_on_crash(kt_flow *flow, const kt_flow_source *source, size_t 
 {
     const kt_flow_channel *fed = &flow->channels[channel];
     kt_channel_limits limits = kt_limits_of(fed);
-    bool rereads = source->type->recovery == KT_SOURCE_REREADS && kt_source_requires(source, channel);
+    bool rereads =
+        source->type->recovery == KT_SOURCE_REREADS && kt_source_requires(source, channel);
     if (!limits.durable && !rereads)
         kt_flow_find(flow, KT_FINDING_NOTE, fed->part.place,
                      "a crash would lose up to %lld events in channel %s, as source %s cannot "

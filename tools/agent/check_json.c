@@ -77,7 +77,8 @@ static json_t *source_json(const kt_flow *flow, size_t index)
     for (size_t i = 0; i < source->channel_count; i++)
         kt_json_append(&channels, kt_json_text(flow->channels[source->channels[i]].part.name));
     return merged(part_json(&source->type->component, &source->part),
-                  json_pack("{so so so}", "channels", channels, "interceptors", interceptors_json(source), "selector", selector_json(flow, source)));
+                  json_pack("{so so so}", "channels", channels, "interceptors",
+                            interceptors_json(source), "selector", selector_json(flow, source)));
 }
 
 static json_t *channel_json(const kt_flow *flow, size_t index)

@@ -3,33 +3,15 @@
 
 #include <string.h>
 
-static const kt_flow_target *target_for(const kt_flow_route *route, size_t channel)
-{
-    for (size_t i = 0; i < route->target_count; i++) {
-        if (route->targets[i].channel == channel)
-            return &route->targets[i];
-    }
-    return NULL;
-}
-
-static bool has_target(const kt_flow_source *source, size_t channel, bool optional)
-{
-    for (size_t i = 0; i < source->route_count; i++) {
-        const kt_flow_target *target = target_for(&source->routes[i], channel);
-        if (target && target->optional == optional)
-            return true;
-    }
-    return false;
-}
-
 bool kt_source_requires(const kt_flow_source *source, size_t channel)
 {
-    return has_target(source, channel, false);
+    return kt_flow_source_targets(source, channel, false);
 }
 
 bool kt_source_feeds(const kt_flow_source *source, size_t channel)
 {
-    return has_target(source, channel, false) || has_target(source, channel, true);
+    return kt_flow_source_targets(source, channel, false) ||
+           kt_flow_source_targets(source, channel, true);
 }
 
 void kt_describe_source(const kt_flow_source *source, kt_buffer *out)
@@ -49,7 +31,7 @@ static void describe_values(const kt_flow_source *source, size_t channel, bool o
     const char *separator = "";
     for (size_t i = 0; i < source->route_count; i++) {
         const kt_flow_route *route = &source->routes[i];
-        const kt_flow_target *target = target_for(route, channel);
+        const kt_flow_target *target = kt_flow_route_target(route, channel);
         if (!target || target->optional != optional)
             continue;
         if (route->value)
@@ -71,10 +53,10 @@ void kt_describe_condition(const kt_flow_source *source, size_t channel, kt_buff
         kt_buffer_puts(out, "optional");
         return;
     }
-    bool required = has_target(source, channel, false);
+    bool required = kt_flow_source_targets(source, channel, false);
     if (required)
         describe_values(source, channel, false, out);
-    if (has_target(source, channel, true)) {
+    if (kt_flow_source_targets(source, channel, true)) {
         kt_buffer_puts(out, required ? "; " : "");
         describe_values(source, channel, true, out);
     }
