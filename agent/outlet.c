@@ -99,8 +99,8 @@ static bool pause_to_retry(const kt_outlet *outlet, int64_t *retry_ms)
     return !kt_bell_wait(outlet->give_up, deadline);
 }
 
-static kt_status put_patiently(kt_outlet *outlet, kt_channel *channel, kt_slice slice,
-                               kt_error *err)
+static inline kt_status put_patiently(kt_outlet *outlet, kt_channel *channel, kt_slice slice,
+                                      kt_error *err)
 {
     int64_t deadline = kt_deadline(FULL_NOTICE_MS);
     int64_t retry_ms = FIRST_RETRY_MS;
@@ -305,11 +305,36 @@ size_t kt_outlet_piece_size(const kt_outlet *outlet, size_t batch_size)
     return size > 0 ? size : 1;
 }
 
+/* The usual source, with nothing to edit or to choose, pays for neither. */
+static bool send_everywhere(kt_outlet *outlet, kt_chunk *chunk, size_t piece_size)
+{
+    size_t count = kt_chunk_count(chunk);
+    kt_count(outlet->source->counters, KT_EVENT_RECEIVED, (int64_t)count);
+    for (size_t first = 0; first < count; first += piece_size) {
+        size_t left = count - first;
+        kt_slice piece = {chunk, first, left < piece_size ? left : piece_size};
+        for (size_t i = 0; i < outlet->lane_count; i++) {
+            kt_error err;
+            if (put_patiently(outlet, outlet->lanes[i].channel, piece, &err) != KT_OK) {
+                outlet->unsent += (int64_t)left;
+                kt_chunk_abandon(chunk);
+                return false;
+            }
+        }
+        kt_count(outlet->source->counters, KT_EVENT_ACCEPTED, (int64_t)piece.count);
+    }
+    kt_chunk_done(chunk);
+    return true;
+}
+
 bool kt_outlet_send(kt_outlet *outlet, kt_chunk *chunk, size_t batch_size)
 {
+    size_t piece_size = kt_outlet_piece_size(outlet, batch_size);
+    if (!outlet->chain && !outlet->router)
+        return send_everywhere(outlet, chunk, piece_size);
     kt_error err;
     passage p = {.outlet = outlet, .patient = true, .retry_ms = FIRST_RETRY_MS, .err = &err};
-    return pass(&p, chunk, kt_outlet_piece_size(outlet, batch_size)) == KT_OK;
+    return pass(&p, chunk, piece_size) == KT_OK;
 }
 
 kt_status kt_outlet_offer(kt_outlet *outlet, kt_chunk *chunk, kt_error *err)
