@@ -10,6 +10,7 @@ kt_add_component(cluster
     consumed_headers.c
     consumer.c
     consumer_cursors.c
+    consumer_deferred.c
     consumer_fetch.c
     consumer_group.c
     consumer_offsets.c

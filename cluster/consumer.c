@@ -45,6 +45,7 @@ static kt_status connect_client(kt_consumer *consumer, const kt_config *config, 
     consumer->handle = kt_client_handle(consumer->client);
     consumer->queue = consumer->grouped ? rd_kafka_queue_get_consumer(consumer->handle)
                                         : rd_kafka_queue_new(consumer->handle);
+    kt_deferred_listen(consumer, true);
     return kt_client_connect(consumer->client, err);
 }
 
@@ -153,6 +154,11 @@ bool kt_consumer_joining(const kt_consumer *consumer)
     return consumer->grouped && consumer->topic_count > 0 && !consumer->assigned;
 }
 
+bool kt_consumer_assigned(const kt_consumer *consumer)
+{
+    return consumer->assigned;
+}
+
 bool kt_consumer_at_stop(const kt_consumer *consumer)
 {
     if (consumer->options.stop.kind == KT_AT_DEFAULT || kt_consumer_joining(consumer))
@@ -192,6 +198,7 @@ void kt_consumer_close(kt_consumer *consumer)
         return;
     bool still_leaving = false;
     if (consumer->handle) {
+        kt_deferred_listen(consumer, false);
         kt_batch_release(consumer);
         if (consumer->grouped)
             still_leaving = !kt_group_leave(consumer);

@@ -35,6 +35,7 @@ typedef struct {
     int64_t timestamp_ms;
     int32_t partition;
     kt_timestamp_type timestamp_type;
+    uint32_t reading;    /* for kt_consumer_settle */
     const void *message; /* the consumer's own */
 } kt_consumed;
 
@@ -75,6 +76,14 @@ typedef struct {
     kt_time_window window; /* only records stamped within it are handed out; excludes a group */
     bool one_partition;
     int32_t partition; /* with one_partition, which excludes a group */
+
+    /* For a member whose records become safe some time after it has acknowledged them. */
+    struct {
+        bool applies; /* only what kt_consumer_settle has been told of is committed */
+        void (*on_waiting)(void *context); /* any thread: a poll would now find something */
+        void (*on_revoking)(void *context); /* within a poll: the last chance to settle */
+        void *context;
+    } deferred;
 } kt_consumer_options;
 
 /* `config` holds Java's consumer properties. Warnings, such as for skipped offsets, go to its log.
@@ -115,8 +124,36 @@ kt_status kt_consumed_header(const kt_consumed *record, size_t index, kt_header 
 /* The first `count` records of the batch are safe with the caller, and may be committed. */
 void kt_consumer_acknowledge(kt_consumer *consumer, size_t count);
 
+/* Acknowledged records of one partition, with consecutive offsets. */
+typedef struct {
+    const char *topic; /* a record's, which lasts as long as the consumer */
+    int32_t partition;
+    uint32_t reading; /* changes when the partition is read anew, which voids earlier runs */
+    int64_t offset;
+    size_t count;
+} kt_consumed_run;
+
+/* With `deferred`: the run may be committed. Each record is settled once, in the order read. */
+void kt_consumer_settle(kt_consumer *consumer, kt_consumed_run run);
+
+/* Commits now, rather than when auto.commit.interval.ms is over. */
+kt_status kt_consumer_commit(kt_consumer *consumer, kt_error *err);
+
+/* Whether a poll would find something, without waiting. */
+bool kt_consumer_has_waiting(const kt_consumer *consumer);
+
+/* While a member is held back its polls keep it in the group, and bring no records. */
+kt_status kt_consumer_hold_back(kt_consumer *consumer, bool held_back, kt_error *err);
+
+/* Between add and the next poll: where a partition begins if the group has no commit for it. */
+void kt_consumer_start_at(kt_consumer *consumer, const char *topic, int32_t partition,
+                          int64_t offset);
+
 /* Whether it is waiting for its share of a group's partitions. */
 bool kt_consumer_joining(const kt_consumer *consumer);
+
+/* Whether it has been given that share, which may be empty. */
+bool kt_consumer_assigned(const kt_consumer *consumer);
 
 /* Whether every partition that it holds has reached the stop position. */
 bool kt_consumer_at_stop(const kt_consumer *consumer);

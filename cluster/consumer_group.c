@@ -60,14 +60,25 @@ kt_status kt_group_subscribe(kt_consumer *consumer, kt_error *err)
     return group_fail(consumer, code, "subscribe", err);
 }
 
-static partition_list *held_positions(const kt_consumer *consumer, bool only_uncommitted)
+partition_list *kt_group_positions(const kt_consumer *consumer)
 {
     partition_list *list = rd_kafka_topic_partition_list_new(0);
     const kt_cursor *cursor;
     for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));)
-        if (cursor->held && (!only_uncommitted || cursor->position != cursor->committed))
+        if (cursor->held)
             rd_kafka_topic_partition_list_add(list, cursor->name, cursor->id)->offset =
                 cursor->position;
+    return list;
+}
+
+static partition_list *uncommitted(const kt_consumer *consumer)
+{
+    partition_list *list = rd_kafka_topic_partition_list_new(0);
+    const kt_cursor *cursor;
+    for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));)
+        if (cursor->held && kt_cursor_committable(cursor) != cursor->committed)
+            rd_kafka_topic_partition_list_add(list, cursor->name, cursor->id)->offset =
+                kt_cursor_committable(cursor);
     return list;
 }
 
@@ -95,7 +106,7 @@ kt_status kt_group_commit(kt_consumer *consumer, kt_error *err)
 {
     if (!consumer->settings->consumer.enable_auto_commit)
         return KT_OK;
-    partition_list *positions = held_positions(consumer, true);
+    partition_list *positions = uncommitted(consumer);
     rd_kafka_resp_err_t code =
         positions->cnt ? commit_and_wait(consumer, positions) : RD_KAFKA_RESP_ERR_NO_ERROR;
     for (int i = 0; !code && i < positions->cnt; i++) {
@@ -142,7 +153,7 @@ static kt_status take(kt_consumer *consumer, rd_kafka_topic_partition_t *item, k
     /* If it was ours before and nobody has committed since, our position is the better one. */
     int64_t committed = item->offset < 0 ? KT_NO_OFFSET : item->offset;
     if (cursor->position == KT_NO_OFFSET || committed != cursor->committed)
-        cursor->position = committed == KT_NO_OFFSET ? cursor->start : committed;
+        kt_cursor_jump(cursor, committed == KT_NO_OFFSET ? cursor->start : committed);
     cursor->committed = committed;
     if (cursor->position == KT_NO_OFFSET)
         return kt_fail(err, KT_ENOTFOUND,
@@ -171,14 +182,18 @@ static kt_status take_all(kt_consumer *consumer, partition_list *list, kt_error 
     if (rc != KT_OK || (rc = group_fail(consumer, code, "take its partitions", err)) != KT_OK)
         return rc;
     consumer->assigned = true;
+    if (consumer->held_back)
+        rd_kafka_pause_partitions(consumer->handle, list);
     /* Until the start is committed, a successor would begin at a later end, and miss records. */
     commit_or_warn(consumer);
     return KT_OK;
 }
 
-static kt_status give_up(kt_consumer *consumer, const partition_list *list, kt_error *err)
+static kt_status give_up(kt_consumer *consumer, partition_list *list, kt_error *err)
 {
     bool lost = rd_kafka_assignment_lost(consumer->handle);
+    if (!lost && consumer->options.deferred.on_revoking)
+        consumer->options.deferred.on_revoking(consumer->options.deferred.context);
     if (lost)
         kt_log(&consumer->settings->logger, KT_LOG_WARNING,
                "group '%s' took its partitions back; rejoining. Another member may repeat records "
@@ -194,6 +209,8 @@ static kt_status give_up(kt_consumer *consumer, const partition_list *list, kt_e
             cursor->held = false;
         }
     }
+    if (consumer->held_back) /* a pause would outlast the assignment */
+        rd_kafka_resume_partitions(consumer->handle, list);
     consumer->assigned = !lost && cooperative(consumer);
     return group_fail(consumer, unassign(consumer, list), "release its partitions", err);
 }
@@ -213,7 +230,7 @@ kt_status kt_group_rebalance(kt_consumer *consumer, rd_kafka_event_t *event, kt_
 kt_status kt_group_restart(kt_consumer *consumer, kt_cursor *cursor, kt_error *err)
 {
     bool alone = cooperative(consumer);
-    partition_list *list = alone ? kt_cursor_list(cursor) : held_positions(consumer, false);
+    partition_list *list = alone ? kt_cursor_list(cursor) : kt_group_positions(consumer);
     rd_kafka_resp_err_t code = alone ? unassign(consumer, list) : RD_KAFKA_RESP_ERR_NO_ERROR;
     if (!code)
         code = assign(consumer, list);

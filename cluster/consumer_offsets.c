@@ -187,7 +187,7 @@ static kt_status step_back(kt_consumer *consumer, kt_cursor *cursor, int64_t fir
         return kt_fail(err, cause.code, "%s", cause.message);
     kt_log(&consumer->settings->logger, KT_LOG_WARNING, "%s Going on from offset %" PRId64,
            cause.message, offset);
-    cursor->position = offset;
+    kt_cursor_jump(cursor, offset);
     return KT_OK;
 }
 

@@ -89,7 +89,7 @@ static kt_status handle_error(kt_consumer *consumer, rd_kafka_event_t *event, kt
     bool held = cursor && cursor->held;
     switch (rd_kafka_event_error(event)) {
     case RD_KAFKA_RESP_ERR__PARTITION_EOF: /* the only sign of a log that ends in a gap */
-        if (held)
+        if (held && !consumer->held_back)
             advance(cursor, offset);
         return KT_OK;
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
@@ -133,6 +133,7 @@ static kt_consumed to_record(const kt_cursor *cursor, const rd_kafka_message_t *
         .offset = message->offset,
         .timestamp_ms = rd_kafka_message_timestamp(message, &type),
         .partition = message->partition,
+        .reading = cursor->reading,
         .message = message,
     };
     if (type == RD_KAFKA_TIMESTAMP_CREATE_TIME)
@@ -157,7 +158,7 @@ static void admit(kt_consumer *consumer, rd_kafka_event_t *event, kt_fetch_credi
     kt_cursor *cursor = cursor_for(consumer, message);
     taken->records++;
     taken->bytes += message->len + message->key_len;
-    if (!cursor || !cursor->held) {
+    if (!cursor || !cursor->held || consumer->held_back) {
         rd_kafka_event_destroy(event);
     } else if (message->offset >= cursor->stop) {
         kt_fetch_set_paused(consumer, cursor, true);
@@ -239,7 +240,7 @@ kt_status kt_consumer_poll(kt_consumer *consumer, size_t most, int timeout_ms,
 void kt_consumer_acknowledge(kt_consumer *consumer, size_t count)
 {
     for (size_t i = consumer->acknowledged; i < count && i < consumer->count; i++) {
-        consumer->origins[i].cursor->position = consumer->records[i].offset + 1;
+        kt_cursor_acknowledge(consumer, consumer->origins[i].cursor, consumer->records[i].offset);
         consumer->acknowledged++;
     }
 }

@@ -34,6 +34,9 @@ typedef struct {
     int64_t position;      /* all before it has been acknowledged, or holds no record */
     int64_t committed;     /* the group's offset when last read or written */
     int64_t dropped_until; /* past the last record outside the window, until `position` follows */
+    size_t unsettled;      /* records before `position` that a deferring caller has yet to settle */
+    int64_t settled_until; /* while there are any: none is before this */
+    uint32_t reading;
     kt_tail_search tail;
     bool held;   /* being fetched for us */
     bool paused; /* fetching has run past `stop` */
@@ -68,6 +71,7 @@ struct kt_consumer {
 
     bool grouped;
     bool assigned;
+    bool held_back; /* records are dropped, and fetched again afterwards */
     int64_t next_commit;
     int64_t polled_at; /* 0 before the first poll */
 
@@ -100,6 +104,17 @@ void kt_cursors_free(kt_consumer *consumer);
 
 /* A list of just this partition at its position, for the caller to destroy. */
 rd_kafka_topic_partition_list_t *kt_cursor_list(const kt_cursor *cursor);
+
+/* consumer_deferred.c */
+
+void kt_cursor_acknowledge(const kt_consumer *consumer, kt_cursor *cursor, int64_t offset);
+int64_t kt_cursor_committable(const kt_cursor *cursor);
+
+/* Moves the position to where reading begins anew. */
+void kt_cursor_jump(kt_cursor *cursor, int64_t offset);
+
+/* Passes the options' on_waiting to librdkafka, or takes it back. */
+void kt_deferred_listen(kt_consumer *consumer, bool listening);
 
 /* consumer_offsets.c */
 
@@ -137,6 +152,9 @@ kt_status kt_group_subscribe(kt_consumer *consumer, kt_error *err);
 kt_status kt_group_rebalance(kt_consumer *consumer, rd_kafka_event_t *event, kt_error *err);
 kt_status kt_group_restart(kt_consumer *consumer, kt_cursor *cursor, kt_error *err);
 kt_status kt_group_commit(kt_consumer *consumer, kt_error *err);
+
+/* The partitions being fetched, at their positions, for the caller to destroy. */
+rd_kafka_topic_partition_list_t *kt_group_positions(const kt_consumer *consumer);
 
 /* By our own clock: librdkafka's event for it may wait behind records that are never polled. */
 void kt_group_warn_of_stall(const kt_consumer *consumer);

@@ -90,12 +90,14 @@ FLUME = JarSet(
     (
         "org.apache.flume:flume-ng-node:1.11.0",
         "org.apache.flume.flume-ng-sinks:flume-ng-kafka-sink:1.11.0",
+        "org.apache.flume.flume-ng-sources:flume-kafka-source:1.11.0",
+        "org.apache.flume.flume-ng-channels:flume-kafka-channel:1.11.0",
         "org.apache.flume.flume-ng-sources:flume-taildir-source:1.11.0",
         "org.apache.flume.flume-ng-clients:flume-ng-log4jappender:1.11.0",
         "org.slf4j:slf4j-simple:1.7.36",
     ),
 )
-"""Apache Flume's agent, its Kafka sink and TAILDIR source, and its Log4j appenders."""
+"""Apache Flume's agent, its Kafka components and TAILDIR source, and its Log4j appenders."""
 
 _HADOOP_CLIENT = (
     "org.apache.hadoop:hadoop-client-api:3.4.1",
