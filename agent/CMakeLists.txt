@@ -88,6 +88,7 @@ kt_add_component(agent
     escapes.c
     time_zone.c
     sinks/dead_letters.c
+    kafka/client.c
     sinks/kafka.c
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c

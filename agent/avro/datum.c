@@ -178,7 +178,7 @@ static void read_new_headers(kt_avro_decoder *decoder, kt_reader *reader)
     decoder->last.header_count = merge_namesakes(headers, filled);
 }
 
-void kt_avro_read_event(kt_avro_decoder *decoder, kt_reader *reader)
+void kt_avro_decode_event(kt_avro_decoder *decoder, kt_reader *reader)
 {
     kt_span last = decoder->last_encoded;
     if (last.len && last.len <= reader->left && memcmp(reader->at, last.at, last.len) == 0)
@@ -186,6 +186,11 @@ void kt_avro_read_event(kt_avro_decoder *decoder, kt_reader *reader)
     else
         read_new_headers(decoder, reader);
     decoder->last.body = kt_avro_read_bytes(reader, "the body");
+}
+
+void kt_avro_read_event(kt_avro_decoder *decoder, kt_reader *reader)
+{
+    kt_avro_decode_event(decoder, reader);
     if (!reader->failed && !kt_chunk_add(decoder->chunk, decoder->last))
         kt_reader_fail(reader, "the event", "does not fit in memory");
 }

@@ -41,3 +41,6 @@ typedef struct {
  * with one name the last counts. A failure is left in the reader.
  */
 void kt_avro_read_event(kt_avro_decoder *decoder, kt_reader *reader);
+
+/* The same, but the event is only left in `last`. */
+void kt_avro_decode_event(kt_avro_decoder *decoder, kt_reader *reader);

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <jansson.h>
 #include <openssl/evp.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -19,6 +20,47 @@ enum {
     DUMP_VERSION = 1, /* see docs/dump.md */
     QUIET_MS = 10000,
 };
+
+const char *const kt_letters_when_full_names[] = {"discard", "stop", NULL};
+
+static void add_file_name(kt_buffer *path, const char *name)
+{
+    for (; *name; name++)
+        kt_buffer_putc(path, *name == '/' ? '_' : *name);
+}
+
+static void add_default_path(kt_buffer *path, const kt_component *owner)
+{
+    const char *home = getenv("HOME");
+    const struct passwd *user = home && *home ? NULL : getpwuid(getuid());
+    kt_buffer_puts(path, user ? user->pw_dir : home && *home ? home : ".");
+    kt_buffer_puts(path, "/.flume/dead-letters/");
+    add_file_name(path, owner->agent);
+    kt_buffer_putc(path, '-');
+    add_file_name(path, owner->name);
+    kt_buffer_puts(path, ".jsonl");
+}
+
+kt_status kt_dead_letters_init(kt_dead_letters *letters, const kt_component *owner,
+                               const kt_letters_conf *conf, kt_error *err)
+{
+    *letters = (kt_dead_letters){
+        .owner = owner, .max_bytes = conf->max_bytes, .when_full = conf->when_full};
+    kt_buffer path = {0};
+    if (conf->path)
+        kt_buffer_puts(&path, conf->path);
+    else
+        add_default_path(&path, owner);
+    const char *text = kt_buffer_text(&path);
+    letters->path = path.failed ? NULL : strdup(text);
+    kt_buffer_free(&path);
+    return letters->path ? KT_OK : kt_fail_nomem(err);
+}
+
+void kt_dead_letters_free(kt_dead_letters *letters)
+{
+    free(letters->path);
+}
 
 static json_t *base64(kt_bytes bytes)
 {
@@ -174,8 +216,8 @@ kt_status kt_dead_letters_store(kt_dead_letters *letters, const kt_letter_bundle
     letters->kept += kept;
     letters->discarded += (int64_t)bundle->count - kept;
     memcpy(letters->last_reason, bundle->last_reason, sizeof letters->last_reason);
-    kt_count(letters->sink->counters, KT_DEAD_LETTER, (int64_t)bundle->count);
-    kt_count(letters->sink->counters, KT_DEAD_LETTER_DISCARDED, (int64_t)bundle->count - kept);
+    kt_count(letters->owner->counters, KT_DEAD_LETTER, (int64_t)bundle->count);
+    kt_count(letters->owner->counters, KT_DEAD_LETTER_DISCARDED, (int64_t)bundle->count - kept);
     kt_dead_letters_report(letters, false);
     return KT_OK;
 }
@@ -206,7 +248,7 @@ int64_t kt_dead_letters_report(kt_dead_letters *letters, bool last)
         return letters->quiet_until;
     letters->told = total;
     letters->quiet_until = kt_deadline(QUIET_MS);
-    const kt_logger *logger = &letters->sink->logger;
+    const kt_logger *logger = &letters->owner->logger;
     kt_log(logger, KT_LOG_WARNING,
            "rejected events so far: %" PRId64 ", of which %s has %" PRId64 "; the latest: %s",
            total, letters->path, letters->kept, letters->last_reason);

@@ -4,14 +4,12 @@
  */
 #pragma once
 
+#include "agent/kafka/client.h"
 #include "agent/sinks/dead_letters.h"
 #include "agent/sinks/kafka_record.h"
 #include "agent/sinks/sink.h"
 
 #include <kt/producer.h>
-
-/* The producer's own max.block.ms: sends wait in steps of this, to notice a stop. */
-#define KT_SEND_STEP_MS 200
 
 /* What the flights of one sink share. */
 typedef struct {
