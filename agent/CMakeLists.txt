@@ -89,6 +89,14 @@ kt_add_component(agent
     time_zone.c
     sinks/dead_letters.c
     kafka/client.c
+    kafka/events.c
+    kafka/feed.c
+    kafka/journal.c
+    kafka/subscription.c
+    sources/kafka.c
+    channels/kafka.c
+    channels/kafka_backlog.c
+    channels/kafka_writer.c
     sinks/kafka.c
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c

@@ -2,6 +2,7 @@
 
 extern const kt_source_type kt_source_avro;
 extern const kt_source_type kt_source_exec;
+extern const kt_source_type kt_source_kafka;
 extern const kt_source_type kt_source_netcat;
 extern const kt_source_type kt_source_seq;
 extern const kt_source_type kt_source_spooldir;
@@ -10,6 +11,7 @@ extern const kt_source_type kt_source_taildir;
 const kt_source_type *const kt_source_types[] = {
     &kt_source_avro,
     &kt_source_exec,
+    &kt_source_kafka,
     &kt_source_netcat,
     &kt_source_seq,
     &kt_source_spooldir,
@@ -22,10 +24,12 @@ const kt_interceptor_type *const kt_interceptor_types[] = {
 };
 
 extern const kt_channel_type kt_channel_file;
+extern const kt_channel_type kt_channel_kafka;
 extern const kt_channel_type kt_channel_memory;
 
 const kt_channel_type *const kt_channel_types[] = {
     &kt_channel_file,
+    &kt_channel_kafka,
     &kt_channel_memory,
     NULL,
 };

@@ -65,6 +65,10 @@ static void advise_on_takers(kt_flow *flow, size_t channel)
     const char *lost = flow->channels[channel].lost_sink;
     if (!drained && lost)
         advise_on_loss(flow, part, "will fill and hold up its sources", "sink", lost);
+    else if (takers == 0 && flow->channels[channel].type->start_fetching)
+        kt_flow_find(flow, KT_FINDING_NOTE, part->place,
+                     "no sink takes from channel %s: its events are left for others to read",
+                     part->name);
     else if (takers == 0)
         kt_flow_find(flow, KT_FINDING_WARNING, part->place,
                      "no sink takes from channel %s, so it will fill and hold up its sources; "
@@ -90,7 +94,11 @@ static void advise_on_unfed(kt_flow *flow, size_t channel)
         const kt_flow_sink *sink = &flow->sinks[i];
         if (sink->channel != channel)
             continue;
-        if (kt_limits_of(unfed).durable)
+        if (unfed->type->start_fetching)
+            kt_flow_find(flow, KT_FINDING_NOTE, sink->part.place,
+                         "sink %s receives what others write to channel %s: no source feeds it",
+                         sink->part.name, unfed->part.name);
+        else if (kt_limits_of(unfed).durable)
             kt_flow_find(flow, KT_FINDING_NOTE, sink->part.place,
                          "sink %s receives only what channel %s already holds: no source feeds it",
                          sink->part.name, unfed->part.name);
