@@ -201,5 +201,5 @@ def test_puts_of_several_sources_outlast_an_outage(agent, own_broker, topic, gro
 )
 def test_check_names_the_fault(kt_broker, tmp_path, change, fault):
     sources = {"r1": kafka_source(kt_broker, "t", unique_name("group"), change)}
-    result = check(tmp_path, flow(sources=sources, sinks={"k1": {"type": "null"}}), status=1)
+    result = check(tmp_path, flow(sources=sources, sinks={"k1": {"type": "null"}}), status=2)
     assert fault in result.out + result.err
