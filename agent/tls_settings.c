@@ -19,7 +19,10 @@ static const struct {
     {offsetof(kt_tls_settings, store_type),
      {"javax.net.ssl.keyStoreType", "javax.net.ssl.trustStoreType"},
      {"FLUME_SSL_KEYSTORE_TYPE", "FLUME_SSL_TRUSTSTORE_TYPE"}},
-#define BOTH(name) {name, name}
+#define BOTH(name)                                                                                 \
+    {                                                                                              \
+        name, name                                                                                 \
+    }
     {offsetof(kt_tls_settings, include_protocols), BOTH("flume.ssl.include.protocols"),
      BOTH("FLUME_SSL_INCLUDE_PROTOCOLS")},
     {offsetof(kt_tls_settings, exclude_protocols), BOTH("flume.ssl.exclude.protocols"),

@@ -35,7 +35,7 @@ kt_status kt_tls_settings_open(const kt_tls_settings *settings, kt_tls_role role
 
 /* `at` is the offset of the kt_tls_settings in the conf. */
 #define KT_TLS_SERVER_ROWS(at) KT_TLS_SERVER_ROWS_OR(at, NULL, NULL, NULL)
-#define KT_TLS_HTTP_ROWS(at) \
+#define KT_TLS_HTTP_ROWS(at)                                                                       \
     KT_TLS_SERVER_ROWS_OR(at, "enableSSL", "keystorePassword", "excludeProtocols")
 
 /* clang-format off */

@@ -13,7 +13,7 @@ typedef struct {
     int64_t connect_timeout_ms; /* for each address of the host, and again for the handshake */
     kt_avro_compression compression;
     int compression_level;
-    int stop_fd; /* once it is readable, every wait fails; -1 for none */
+    int stop_fd;            /* once it is readable, every wait fails; -1 for none */
     struct ssl_ctx_st *tls; /* NULL for none */
     bool tls_inside_zlib;   /* the order to try first, where there are both */
 } kt_avro_target;

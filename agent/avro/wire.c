@@ -305,14 +305,16 @@ kt_status kt_avro_wire_end(kt_avro_wire *wire, kt_error *err)
 
 kt_span kt_avro_wire_unsent(const kt_avro_wire *wire)
 {
-    return (kt_span){(const char *)kt_queue_front(&wire->stages->out), kt_queue_len(&wire->stages->out)};
+    return (kt_span){(const char *)kt_queue_front(&wire->stages->out),
+                     kt_queue_len(&wire->stages->out)};
 }
 
 kt_status kt_avro_wire_send(kt_avro_wire *wire, int fd, kt_error *err)
 {
     if (!kt_queue_len(&wire->stages->out))
         return KT_OK;
-    ssize_t sent = send(fd, kt_queue_front(&wire->stages->out), kt_queue_len(&wire->stages->out), MSG_NOSIGNAL);
+    ssize_t sent = send(fd, kt_queue_front(&wire->stages->out), kt_queue_len(&wire->stages->out),
+                        MSG_NOSIGNAL);
     if (sent < 0)
         return errno == EAGAIN ? KT_OK : kt_fail_errno(err, errno, "cannot send");
     wire->stages->out.used += (size_t)sent;

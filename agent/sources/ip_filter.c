@@ -52,8 +52,9 @@ static void run_lookup(kt_job *job)
         return;
     kt_host_name own = {0};
     l->facts.name = kt_peer_name(l->peer.host);
-    l->facts.is_this_host = strcmp(l->peer.host, "127.0.0.1") == 0 || (gethostname(own.text, sizeof own.text - 1) == 0 &&
-                            kt_name_has_address(own.text, l->peer.host));
+    l->facts.is_this_host = strcmp(l->peer.host, "127.0.0.1") == 0 ||
+                            (gethostname(own.text, sizeof own.text - 1) == 0 &&
+                             kt_name_has_address(own.text, l->peer.host));
 }
 
 static void finish_lookup(kt_job *job)
@@ -69,9 +70,9 @@ static void finish_lookup(kt_job *job)
     free(l);
 }
 
-void kt_ip_filter_accept(void *arg, int fd, const kt_endpoint *peer)
+void kt_ip_filter_accept(void *context, int fd, const kt_endpoint *peer)
 {
-    kt_ip_filter *filter = arg;
+    kt_ip_filter *filter = context;
     kt_ip_verdict verdict = kt_ip_rules_judge(filter->rules, peer->host, NULL);
     if (verdict != KT_IP_NEEDS_FACTS) {
         carry_out(filter, verdict, fd, peer);

@@ -20,7 +20,7 @@ kt_status kt_ip_filter_open(struct event_base *loop, const kt_ip_filter_options 
                             kt_ip_filter **out, kt_error *err);
 
 /* A kt_accept_fn, whose context is the filter. */
-void kt_ip_filter_accept(void *filter, int fd, const kt_endpoint *peer);
+void kt_ip_filter_accept(void *context, int fd, const kt_endpoint *peer);
 
 /* Hangs up on those still waiting, once the lookups under way are over. Accepts NULL. */
 void kt_ip_filter_close(kt_ip_filter *filter);

@@ -47,7 +47,8 @@ static kt_status compile_pattern(kt_span glob, kt_regex **out, kt_error *err)
             kt_buffer_putc(&expression, c);
     }
     const char *text = kt_buffer_text(&expression);
-    kt_status rc = expression.failed ? kt_fail_nomem(err) : kt_regex_compile_unnamed(text, out, err);
+    kt_status rc =
+        expression.failed ? kt_fail_nomem(err) : kt_regex_compile_unnamed(text, out, err);
     kt_buffer_free(&expression);
     return rc;
 }

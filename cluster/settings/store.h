@@ -7,10 +7,10 @@
 
 typedef struct {
     kt_span bytes;
-    const char *password;     /* of a PKCS12 store; may be NULL */
-    const char *key_password; /* NULL for the same */
+    const char *password;      /* of a PKCS12 store; may be NULL */
+    const char *key_password;  /* NULL for the same */
     const char *password_name; /* for messages; NULL for Kafka's properties */
-    bool wants_key;           /* a key store rather than a trust store */
+    bool wants_key;            /* a key store rather than a trust store */
 } kt_store_source;
 
 typedef struct {

@@ -72,7 +72,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0)
         return 0;
     kt_avro_wire *wire = kt_avro_wire_new(
-        (kt_avro_wire_options){.compression = data[0] & 1 ? KT_AVRO_DEFLATE : KT_AVRO_PLAIN, .level = 1, .max_frame_bytes = MAX_FRAME_BYTES});
+        (kt_avro_wire_options){.compression = data[0] & 1 ? KT_AVRO_DEFLATE : KT_AVRO_PLAIN,
+                               .level = 1,
+                               .max_frame_bytes = MAX_FRAME_BYTES});
     size_t step = (size_t)(data[0] >> 1) + 1;
     bool greeted = false;
     kt_status rc = KT_OK;

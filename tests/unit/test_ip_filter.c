@@ -61,8 +61,14 @@ static void names_match_whole(void **state)
 static void malformed_rules_are_refused(void **state)
 {
     (void)state;
-    static const char *const texts[] = {",", "allow", "Allow:ip:*", "ip:*", "deny:host:a",
-                                        "deny:ip:", "deny:ip:(", "deny:ip:10.0.0.0/8",
+    static const char *const texts[] = {",",
+                                        "allow",
+                                        "Allow:ip:*",
+                                        "ip:*",
+                                        "deny:host:a",
+                                        "deny:ip:",
+                                        "deny:ip:(",
+                                        "deny:ip:10.0.0.0/8",
                                         "allow:ip:10.* deny:ip:*"};
     kt_ip_rules *rules;
     kt_error err;
