@@ -48,6 +48,14 @@ kt_add_component(agent
     channels/receipts.c
     channels/stored_events.c
     drain.c
+    config/fingerprint.c
+    hand_over.c
+    layout.c
+    likeness.c
+    parts.c
+    reload.c
+    retired.c
+    status.c
     event.c
     sinks/logger.c
     sinks/null.c

@@ -20,6 +20,7 @@ struct kt_chunk {
     atomic_bool abandoned;
     kt_settled_fn *settled;
     void *settled_context;
+    _Atomic int64_t *unsettled;
 
     kt_event *events;
     size_t count;
@@ -154,6 +155,14 @@ void kt_chunk_on_settled(kt_chunk *chunk, kt_settled_fn *settled, void *context)
     chunk->settled_context = context;
 }
 
+void kt_chunk_count_unsettled(kt_chunk *chunk, _Atomic int64_t *count)
+{
+    if (!chunk->settled)
+        return;
+    chunk->unsettled = count;
+    ++*count;
+}
+
 static size_t header_bytes(const kt_event *event)
 {
     size_t size = event->header_count * sizeof *event->headers + alignof(max_align_t);
@@ -214,6 +223,8 @@ static bool settle_by_proxy(kt_chunk *chunk)
         return false;
     kt_chunk_on_settled(proxy, chunk->settled, chunk->settled_context);
     kt_chunk_on_settled(chunk, let_go_of_proxy, proxy);
+    proxy->unsettled = chunk->unsettled;
+    chunk->unsettled = NULL;
     return true;
 }
 
@@ -240,6 +251,8 @@ void kt_chunk_done(kt_chunk *chunk)
         return;
     if (chunk->settled)
         chunk->settled(chunk->settled_context, !chunk->abandoned);
+    if (chunk->unsettled)
+        --*chunk->unsettled;
     free_chunk(chunk);
 }
 

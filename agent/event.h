@@ -55,6 +55,9 @@ typedef void kt_settled_fn(void *context, bool safe);
 /* While building. `context` is not in the chunk's memory, which may end before its excerpts. */
 void kt_chunk_on_settled(kt_chunk *chunk, kt_settled_fn *settled, void *context);
 
+/* While building, after that: adds one to `count` until the call has returned, if there is one. */
+void kt_chunk_count_unsettled(kt_chunk *chunk, _Atomic int64_t *count);
+
 /*
  * A new chunk with copies of the events, held once. Unless `whole` is NULL, that settles only when
  * the excerpt has, and is safe only if both are; its memory need not wait. For the thread that

@@ -329,6 +329,7 @@ static bool send_everywhere(kt_outlet *outlet, kt_chunk *chunk, size_t piece_siz
 
 bool kt_outlet_send(kt_outlet *outlet, kt_chunk *chunk, size_t batch_size)
 {
+    kt_chunk_count_unsettled(chunk, &outlet->unsettled);
     size_t piece_size = kt_outlet_piece_size(outlet, batch_size);
     if (!outlet->chain && !outlet->router)
         return send_everywhere(outlet, chunk, piece_size);
@@ -339,6 +340,7 @@ bool kt_outlet_send(kt_outlet *outlet, kt_chunk *chunk, size_t batch_size)
 
 kt_status kt_outlet_offer(kt_outlet *outlet, kt_chunk *chunk, kt_error *err)
 {
+    kt_chunk_count_unsettled(chunk, &outlet->unsettled);
     passage p = {.outlet = outlet, .err = err};
     return pass(&p, chunk, SIZE_MAX);
 }

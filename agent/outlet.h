@@ -4,7 +4,8 @@
 #include "agent/config/flow.h"
 
 struct kt_outlet {
-    int64_t unsent; /* events that a send gave up on */
+    int64_t unsent;            /* events that a send gave up on */
+    _Atomic int64_t unsettled; /* chunks that have yet to call their source back */
 
     /* The rest is the outlet's own. */
     const kt_component *source;

@@ -23,7 +23,7 @@ typedef struct {
     int64_t started_ms;                 /* since the epoch; when it was last opened */
     int64_t counters[KT_COUNTER_KINDS]; /* they go on for as long as reloads keep the name */
     int64_t size;                       /* a channel's events */
-    int64_t capacity;                   /* a channel's */
+    int64_t capacity;                   /* a channel's; 0 if it has no limit */
 } kt_part_status;
 
 typedef struct {

@@ -29,6 +29,8 @@ struct kt_watchers {
     kt_bell **bells;
     size_t count;
     size_t capacity;
+    atomic_bool withheld;
+    _Atomic int64_t open_takes;
 };
 
 kt_status kt_channel_open(const kt_channel_type *type, const kt_component *context,
@@ -230,7 +232,13 @@ kt_status kt_channel_take(kt_channel *channel, size_t most, kt_take *take, kt_er
     if (most > (size_t)channel->limits.transaction_capacity)
         most = (size_t)channel->limits.transaction_capacity;
     empty_take(take);
-    kt_status rc = most > 0 ? channel->type->take(channel, most, take, err) : KT_OK;
+    struct kt_watchers *watchers = channel->watchers;
+    watchers->open_takes++; /* before the look at `withheld`, so that no take slips by */
+    kt_status rc = KT_OK;
+    if (most > 0 && !watchers->withheld)
+        rc = channel->type->take(channel, most, take, err);
+    if (take->count == 0)
+        watchers->open_takes--;
     kt_count(channel->context->counters, KT_EVENT_TAKE_ATTEMPT, (int64_t)take->count);
     if (channel->limits.durable && take->count < most)
         announce_room(channel->watchers); /* it may have found events lost to damage */
@@ -243,6 +251,7 @@ void kt_channel_commit(kt_channel *channel, kt_take *take)
         return;
     kt_count(channel->context->counters, KT_EVENT_TAKE_SUCCESS, (int64_t)take->count);
     channel->type->commit(channel, take);
+    channel->watchers->open_takes--;
     empty_take(take);
     announce_room(channel->watchers);
 }
@@ -252,8 +261,16 @@ void kt_channel_rollback(kt_channel *channel, kt_take *take)
     if (take->count == 0)
         return;
     channel->type->rollback(channel, take);
+    channel->watchers->open_takes--;
     empty_take(take);
     announce_events(channel->watchers);
+}
+
+int64_t kt_channel_withhold(kt_channel *channel, bool withhold)
+{
+    if (atomic_exchange(&channel->watchers->withheld, withhold) && !withhold)
+        announce_events(channel->watchers);
+    return channel->watchers->open_takes;
 }
 
 void kt_take_free(kt_take *take)

@@ -66,6 +66,9 @@ typedef struct {
     void (*stop_fetching)(kt_channel *channel);
     void (*wind_down)(kt_channel *channel);
 
+    /* If it is not durable: where the next take starts, and how far it can go in that chunk. */
+    kt_slice (*oldest)(kt_channel *channel);
+
     /* With no take open. Abandons the chunks that it still holds. */
     void (*close)(kt_channel *channel);
 } kt_channel_type;
@@ -95,6 +98,9 @@ kt_status kt_channel_take(kt_channel *channel, size_t most, kt_take *take, kt_er
 void kt_channel_commit(kt_channel *channel, kt_take *take);
 void kt_channel_rollback(kt_channel *channel, kt_take *take);
 void kt_take_free(kt_take *take);
+
+/* While events are withheld, every take finds none. Returns how many takes are still open. */
+int64_t kt_channel_withhold(kt_channel *channel, bool withhold);
 
 /* Has `bell` rung whenever events become free to take. */
 kt_status kt_channel_watch(kt_channel *channel, kt_bell *bell, kt_error *err);

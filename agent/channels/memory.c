@@ -262,6 +262,15 @@ static int64_t memory_size(kt_channel *channel)
     return events;
 }
 
+static kt_slice memory_oldest(kt_channel *channel)
+{
+    memory_channel *self = (memory_channel *)channel;
+    pthread_mutex_lock(&self->lock);
+    kt_slice slice = self->queued > 0 ? piece_at(self, 0)->slice : (kt_slice){0};
+    pthread_mutex_unlock(&self->lock);
+    return slice;
+}
+
 static void memory_close(kt_channel *channel)
 {
     memory_channel *self = (memory_channel *)channel;
@@ -291,5 +300,6 @@ const kt_channel_type kt_channel_memory = {
     .commit = memory_commit,
     .rollback = memory_rollback,
     .size = memory_size,
+    .oldest = memory_oldest,
     .close = memory_close,
 };

@@ -10,6 +10,8 @@ struct kt_flow_private {
     size_t file_count;
     struct kt_sketch *sketch; /* owns all that the flow's arrays point to */
     size_t finding_capacity;
+    kt_flow *self;
+    size_t other_holds;
     bool out_of_memory; /* remembered, and checked once at the end of the load */
 };
 

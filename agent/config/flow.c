@@ -16,7 +16,7 @@ static void *new_array(kt_flow *flow, size_t count, size_t size)
 
 static kt_flow_part flow_part(const kt_part *part)
 {
-    return (kt_flow_part){part->name, part->place, part->conf};
+    return (kt_flow_part){part->name, part->place, part->conf, part->fingerprint, part->uses_tls};
 }
 
 static void emit_source(kt_flow *flow, const kt_part *part)
@@ -37,6 +37,7 @@ static void emit_group(kt_flow *flow, const kt_part *part)
     kt_flow_group *group = &flow->groups[flow->group_count++];
     *group = (kt_flow_group){.name = part->name,
                              .place = part->place,
+                             .fingerprint = part->fingerprint,
                              .nested = part->group != NULL,
                              .max_penalty_ms = conf->max_penalty_ms,
                              .selector = conf->selector,
@@ -65,6 +66,7 @@ static void emit_implicit_group(kt_flow *flow, const kt_part *sink)
     member->index = sink->index;
     flow->groups[flow->group_count++] = (kt_flow_group){.name = sink->name,
                                                         .place = sink->place,
+                                                        .fingerprint = "",
                                                         .implicit = true,
                                                         .members = member,
                                                         .member_count = 1};
@@ -167,6 +169,9 @@ static void resolve(kt_sketch *sketch, const kt_flow_request *request)
     kt_sketch_drop_idle_channels(sketch);
     kt_sketch_refuse_shared_folders(sketch);
     kt_sketch_report_strays(sketch);
+    for (kt_part_kind kind = 0; kind < KT_PART_KINDS; kind++)
+        for (size_t i = 0; i < parts[kind].count; i++)
+            kt_part_take_fingerprint(sketch, &parts[kind].items[i]);
     emit(sketch->flow, parts);
     decide(sketch, request->lenient);
 }
@@ -179,6 +184,7 @@ static kt_flow *new_flow(const kt_flow_request *request)
         return NULL;
     }
     struct kt_flow_private *own = flow->private_;
+    own->self = flow;
     flow->agent = kt_flow_got(flow, strdup(request->agent));
     own->files = new_array(flow, request->file_count, sizeof *own->files);
     for (size_t i = 0; own->files && i < request->file_count; i++)
@@ -234,6 +240,7 @@ static void free_part(kt_part *part)
         kt_props_free(part->type->props, part->conf);
     free(part->conf);
     free(part->resource);
+    free(part->fingerprint);
     free(part->links);
     free(part->prefix);
 }
@@ -270,10 +277,8 @@ static void free_sketch(kt_sketch *sketch)
     free(sketch);
 }
 
-void kt_flow_free(kt_flow *flow)
+static void free_flow(kt_flow *flow)
 {
-    if (!flow)
-        return;
     for (size_t i = 0; i < flow->source_count; i++)
         free(flow->sources[i].channels);
     for (size_t i = 0; i < flow->group_count; i++)
@@ -292,4 +297,16 @@ void kt_flow_free(kt_flow *flow)
     free(flow->findings);
     free(flow->agent);
     free(flow);
+}
+
+const kt_flow *kt_flow_hold(const kt_flow *flow)
+{
+    flow->private_->other_holds++;
+    return flow;
+}
+
+void kt_flow_free(const kt_flow *flow)
+{
+    if (flow && flow->private_->other_holds-- == 0)
+        free_flow(flow->private_->self);
 }

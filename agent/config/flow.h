@@ -10,8 +10,10 @@ typedef struct {
 
 typedef struct {
     char *name;
-    kt_place place; /* of its `type` */
-    void *conf;     /* parsed by its type's table, and checked */
+    kt_place place;          /* of its `type` */
+    void *conf;              /* parsed by its type's table, and checked */
+    const char *fingerprint; /* the same text for the same settings; it may hold secrets */
+    bool uses_tls;
 } kt_flow_part;
 
 typedef struct {
@@ -72,8 +74,9 @@ typedef struct {
 typedef struct {
     char *name;
     kt_place place;
-    bool implicit; /* stands for one ungrouped sink, and has its name */
-    bool nested;   /* a member of another group, so it has no thread of its own */
+    const char *fingerprint; /* as a part's */
+    bool implicit;           /* stands for one ungrouped sink, and has its name */
+    bool nested;             /* a member of another group, so it has no thread of its own */
     kt_processor_kind processor;
     kt_flow_member *members; /* in the order in which Flume visits them */
     size_t member_count;
@@ -138,4 +141,6 @@ const kt_flow_target *kt_flow_route_target(const kt_flow_route *route, size_t ch
 /* Whether any route leads to the channel as an optional one, or else as a required one. */
 bool kt_flow_source_targets(const kt_flow_source *source, size_t channel, bool optional);
 
-void kt_flow_free(kt_flow *flow); /* accepts NULL */
+/* A flow starts with one hold, and ends when the last is given up. Both are for one thread. */
+const kt_flow *kt_flow_hold(const kt_flow *flow);
+void kt_flow_free(const kt_flow *flow); /* accepts NULL */

@@ -43,6 +43,8 @@ struct kt_part {
     kt_place place; /* of its type, or else of its list */
     const kt_component_type *type;
     void *conf;
+    char *fingerprint;
+    bool uses_tls;
     bool dropped;
     bool named;              /* a channel: by a source or sink, sound or not */
     bool fails_in_configure; /* has a type and a channel, but a fault in its properties */
@@ -118,6 +120,10 @@ kt_place kt_part_place(const kt_sketch *sketch, const kt_part *part, const char 
 
 /* Fills in `conf` for a part that has a type. False if that found a fault. */
 bool kt_part_review(kt_sketch *sketch, kt_part *part, int64_t transaction_capacity);
+
+/* fingerprint.c */
+
+void kt_part_take_fingerprint(kt_sketch *sketch, kt_part *part);
 
 /* types.c */
 

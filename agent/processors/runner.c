@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     COMPLAINT_INTERVAL_MS = 30000, /* between two lines about a sink that keeps failing */
@@ -20,6 +21,7 @@ typedef struct {
     kt_sink_place place;
     void *state;
     bool open;
+    atomic_bool failing;
     int64_t failures; /* since it last delivered */
     int64_t quiet_until;
 } running_sink;
@@ -60,6 +62,7 @@ static kt_sink_result sink_turn(void *self, kt_round *round)
     kt_error err;
     err.message[0] = '\0';
     kt_sink_result result = sink->type->process(sink->state, &err);
+    atomic_store_explicit(&sink->failing, result == KT_SINK_FAILED, memory_order_relaxed);
     if (result == KT_SINK_FAILED) {
         /* Giving up at the stop is no reason to turn to the next sink. */
         if (kt_bell_rung(sink->context->stop))
@@ -229,6 +232,15 @@ kt_status kt_runner_start(kt_runner *runner, kt_error *err)
 void kt_runner_hurry(kt_runner *runner)
 {
     kt_bell_ring(runner->hurry);
+}
+
+bool kt_runner_is_failing(const kt_runner *runner, const char *sink)
+{
+    for (size_t i = 0; i < runner->sink_count; i++) {
+        if (strcmp(runner->sinks[i].context->name, sink) == 0)
+            return runner->sinks[i].failing;
+    }
+    return false;
 }
 
 void kt_runner_close(kt_runner *runner)

@@ -5,7 +5,7 @@
 
 typedef struct kt_runner kt_runner;
 
-/* Both arrays are indexed as the flow's. All of it outlives the runner. */
+/* Both arrays are indexed as the flow's. All but `channels` outlives the runner. */
 typedef struct {
     const kt_flow *flow;
     kt_channel *const *channels;
@@ -22,6 +22,9 @@ kt_status kt_runner_start(kt_runner *runner, kt_error *err);
 
 /* Any thread. The agent is draining: sinks that failed are tried again now, and then sooner. */
 void kt_runner_hurry(kt_runner *runner);
+
+/* Any thread. Whether the last turn of the sink of that name failed. */
+bool kt_runner_is_failing(const kt_runner *runner, const char *sink);
 
 /* Once `stop` has rung: joins the thread and closes the sinks. Accepts NULL. */
 void kt_runner_close(kt_runner *runner);

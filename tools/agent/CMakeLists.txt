@@ -10,7 +10,9 @@ kt_add_command(kt-agent
     check_json.c
     check_routes.c
     check_text.c
+    conf_files.c
     flags.c
+    reloading.c
     main.c
   USES kt_tools kt_agent)
 kt_export_api(kt-agent)

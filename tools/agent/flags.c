@@ -44,6 +44,18 @@ static const kt_option running[] = {
      .max = INT32_MAX,
      .offset = offsetof(kt_agent_flags, drain_ms),
      .help = "How long the sinks may go on delivering after SIGTERM or Ctrl-C."},
+    {.name = "poll-interval",
+     .aliases = {"i"},
+     .type = KT_OPTION_INT,
+     .value_name = "SECONDS",
+     .fallback = "30",
+     .min = 0,
+     .max = INT32_MAX,
+     .offset = offsetof(kt_agent_flags, poll_interval),
+     .help = "How often to look whether the files have changed, and reload them; 0 for never."},
+    {.name = "no-reload-conf",
+     .offset = offsetof(kt_agent_flags, no_reload),
+     .help = "Reload only on SIGHUP."},
     {0},
 };
 
@@ -72,17 +84,6 @@ static const kt_option flume_only[] = {
      .value_name = "PATH",
      .offset = offsetof(kt_agent_flags, java_paths),
      .help = "There is no JVM to take it, nor options such as -Xmx."},
-    {.name = "no-reload-conf",
-     .offset = offsetof(kt_agent_flags, no_reload),
-     .help = "The configuration is read once in any case."},
-    {.name = "poll-interval",
-     .aliases = {"i"},
-     .type = KT_OPTION_INT,
-     .value_name = "SECONDS",
-     .min = 0,
-     .max = INT32_MAX,
-     .offset = offsetof(kt_agent_flags, poll_interval),
-     .help = "Likewise."},
     {.name = "conf-uri", .aliases = {"u"}, .refusal = ONLY_FILES},
     {.name = "backup-directory", .aliases = {"b"}, .refusal = ONLY_FILES},
     {.name = "zkConnString", .aliases = {"z"}, .refusal = ONLY_FILES},
@@ -109,7 +110,7 @@ const kt_command kt_agent_command = {
     .name = "kt-agent",
     .usage = "[agent] -n AGENT -f FILE [OPTION]...",
     .summary = "Runs a Flume configuration. SIGTERM or Ctrl-C stops the sources, lets the sinks "
-               "drain the channels, and reports what is left.\n"
+               "drain the channels, and reports what is left. SIGHUP reloads the files.\n"
                "For sending events to an agent, see 'kt-agent avro-client --help'.",
     .groups = groups,
     .examples = examples,
@@ -146,8 +147,6 @@ static void warn_of_ignored(const kt_agent_flags *flags)
         access(script, F_OK) == 0)
         kt_say_warning("%s is not run; set any variable that the configuration needs yourself",
                        script);
-    if (flags->poll_interval != KT_UNSET)
-        kt_say_warning("--poll-interval has no effect; restart the agent after a change");
     for (size_t i = 0; i < flags->definitions.count; i++) {
         if (kt_starts_with(flags->definitions.items[i], "flume.monitoring.type="))
             kt_say_warning("-Dflume.monitoring.type has no effect: no metrics are served");

@@ -9,6 +9,8 @@ typedef struct {
     kt_strings definitions; /* name=value */
     bool lenient;
     int64_t drain_ms;
+    int64_t poll_interval; /* seconds */
+    bool no_reload;
     bool check;
     bool json;
     bool dot;
@@ -16,8 +18,6 @@ typedef struct {
     /* Flume's, without effect. */
     const char *conf_dir;
     kt_strings java_paths;
-    int64_t poll_interval;
-    bool no_reload;
 } kt_agent_flags;
 
 extern const kt_command kt_agent_command;

@@ -3,12 +3,12 @@
 #include "tools/agent/avro_client.h"
 #include "tools/agent/check.h"
 #include "tools/agent/flags.h"
+#include "tools/agent/reloading.h"
 #include "tools/common/command.h"
 #include "tools/common/memory.h"
 #include "tools/common/messages.h"
 #include "tools/common/signals.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -31,14 +31,7 @@ static void prepare_process(void)
     kt_keep_freed_memory();
 }
 
-static void wait_for_signal(void)
-{
-    struct pollfd stop = {.fd = kt_stop_fd(), .events = POLLIN};
-    while (!kt_stop_requested())
-        (void)poll(&stop, 1, -1);
-}
-
-static int serve(const kt_flow *flow, const kt_agent_flags *flags)
+static int serve(const kt_flow *flow, kt_conf_files *files, const kt_agent_flags *flags)
 {
     kt_agent_say_findings(flow);
     if (!flow->would_start) {
@@ -49,11 +42,11 @@ static int serve(const kt_flow *flow, const kt_agent_flags *flags)
     kt_logger logger = {.write = say_logged, .level = kt_verbose() ? KT_LOG_DEBUG : KT_LOG_INFO};
     kt_error err;
     kt_agent *agent;
-    if (kt_stop_catch_signals(&err) != KT_OK ||
+    if (kt_stop_catch_signals(&err) != KT_OK || kt_catch_hangups(&err) != KT_OK ||
         kt_agent_start(flow, &logger, &agent, &err) != KT_OK)
         return kt_failure(&err);
     kt_say_note("agent %s is running", flags->name);
-    wait_for_signal();
+    kt_reload_until_stopped(agent, files, flags);
     kt_say_note("agent %s is stopping; a second signal ends it at once", flags->name);
     return kt_agent_stop(agent, flags->drain_ms) ? KT_EXIT_OK : KT_EXIT_FAILURE;
 }
@@ -67,20 +60,17 @@ static int check(kt_flow *flow, const kt_agent_flags *flags)
 
 static int run(const kt_agent_flags *flags)
 {
-    kt_flow_request request = {
-        .agent = flags->name,
-        .files = flags->files.items,
-        .file_count = flags->files.count,
-        .definitions = flags->definitions.items,
-        .definition_count = flags->definitions.count,
-        .lenient = flags->lenient,
-    };
     kt_error err;
-    kt_flow *flow;
-    if (kt_flow_load(&request, &flow, &err) != KT_OK)
-        return kt_setup_failure(&err);
-    int status = flags->check ? check(flow, flags) : serve(flow, flags);
+    kt_conf_files files = {0};
+    kt_flow *flow = NULL;
+    int status;
+    if (kt_conf_files_read(flags, &files, &err) != KT_OK ||
+        kt_conf_files_load(&files, flags, &flow, &err) != KT_OK)
+        status = kt_setup_failure(&err);
+    else
+        status = flags->check ? check(flow, flags) : serve(flow, &files, flags);
     kt_flow_free(flow);
+    kt_conf_files_free(&files);
     return status;
 }
 
