@@ -67,6 +67,7 @@ kt_add_unit_test(ip_filter THREADED USES kt_agent)
 kt_add_unit_test(tally THREADED USES kt_agent)
 kt_add_unit_test(processors USES kt_agent)
 kt_add_unit_test(runner THREADED USES kt_agent)
+kt_add_unit_test(reload THREADED USES kt_agent)
 kt_add_unit_test(agent_reference USES kt_agent)
 target_compile_definitions(test_agent_reference
   PRIVATE AGENT_REFERENCE="${PROJECT_SOURCE_DIR}/docs/agent-components.md")
