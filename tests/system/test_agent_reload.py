@@ -205,7 +205,9 @@ def test_polling_sees_a_link_turn_to_an_older_file(agent, tmp_path, out):
     older = conf_file(tmp_path, one(listener(port), roll_sink(out)))
     os.utime(older, (0, 0))
     turned.symlink_to(older)
-    unpolled = agent(one({"type": "seq", "totalEvents": 1}, {"type": "null"}), "-i", 1, "--no-reload-conf")
+    unpolled = agent(
+        one({"type": "seq", "totalEvents": 1}, {"type": "null"}), "-i", 1, "--no-reload-conf"
+    )
     unpolled.conf.write_text("")
     running = agent(link, "-i", 1)
     assert RELOADED in await_outcome(running, lambda: turned.replace(link))
