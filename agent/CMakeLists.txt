@@ -69,8 +69,20 @@ kt_add_component(agent
     interceptors/chain.c
     outlet.c
     interceptors/calendar.c
+    interceptors/emitter.c
+    interceptors/headers.c
+    interceptors/host.c
     interceptors/joda.c
     router.c
+    interceptors/mishaps.c
+    interceptors/regex_extractor.c
+    interceptors/regex_filter.c
+    interceptors/remove_header.c
+    interceptors/search_replace.c
+    interceptors/shared_object.c
+    interceptors/static.c
+    interceptors/timestamp.c
+    interceptors/uuid.c
     sources/spool/folder.c
     sources/spool/lines.c
     sources/spool/progress.c

@@ -19,8 +19,22 @@ const kt_source_type *const kt_source_types[] = {
     NULL,
 };
 
+extern const kt_interceptor_type kt_interceptor_host;
+extern const kt_interceptor_type kt_interceptor_regex_extractor;
+extern const kt_interceptor_type kt_interceptor_regex_filter;
+extern const kt_interceptor_type kt_interceptor_remove_header;
+extern const kt_interceptor_type kt_interceptor_search_replace;
+extern const kt_interceptor_type kt_interceptor_shared_object;
+extern const kt_interceptor_type kt_interceptor_static;
+extern const kt_interceptor_type kt_interceptor_timestamp;
+extern const kt_interceptor_type kt_interceptor_uuid;
+
 const kt_interceptor_type *const kt_interceptor_types[] = {
-    NULL,
+    &kt_interceptor_host,           &kt_interceptor_regex_extractor,
+    &kt_interceptor_regex_filter,   &kt_interceptor_remove_header,
+    &kt_interceptor_search_replace, &kt_interceptor_static,
+    &kt_interceptor_timestamp,      &kt_interceptor_uuid,
+    &kt_interceptor_shared_object,  NULL,
 };
 
 extern const kt_channel_type kt_channel_file;

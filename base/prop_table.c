@@ -207,7 +207,7 @@ const kt_prop *kt_props_family_of(const kt_prop *table, const char *name)
 {
     const kt_prop *longest = NULL;
     for (const kt_prop *prop = table; prop->name; prop++)
-        if (kt_ends_with(prop->name, ".") && kt_starts_with(name, prop->name) &&
+        if ((!*prop->name || kt_ends_with(prop->name, ".")) && kt_starts_with(name, prop->name) &&
             name[strlen(prop->name)] && (!longest || strlen(prop->name) > strlen(longest->name)))
             longest = prop;
     return longest;

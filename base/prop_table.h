@@ -69,7 +69,7 @@ void *kt_prop_member(const kt_prop *prop, void *conf);
 /* NULL when absent. */
 const kt_prop *kt_props_find(const kt_prop *table, const char *name);
 
-/* The row that ends in '.' and is the longest start of `name`; NULL when there is none. */
+/* The row that ends in '.', or is "", and is the longest start of `name`; NULL for none. */
 const kt_prop *kt_props_family_of(const kt_prop *table, const char *name);
 
 /* The trimmed value less a comment after it, for a value that cannot itself hold '#' or "//". */

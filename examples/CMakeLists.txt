@@ -20,3 +20,7 @@ set_target_properties(mask_digits PROPERTIES PREFIX "")
 add_library(weighted_selector MODULE weighted_selector.c)
 target_link_libraries(weighted_selector PRIVATE kt::plugin)
 set_target_properties(weighted_selector PROPERTIES PREFIX "")
+
+add_library(split_events MODULE split_events.c)
+target_link_libraries(split_events PRIVATE kt::plugin)
+set_target_properties(split_events PROPERTIES PREFIX "")

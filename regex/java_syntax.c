@@ -6,7 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 64 }; /* of groups, and of classes */
+enum {
+    MOST_DEPTH = 64
+}; /* of groups, and of classes */
 
 #define SPACES " \t\n\v\f\r"
 
@@ -22,17 +24,32 @@ typedef struct {
 static const struct {
     const char *name, *members;
 } properties[] = {
-    {"Lower", "[:lower:]"}, {"Upper", "[:upper:]"}, {"ASCII", "[:ascii:]"},
-    {"Alpha", "[:alpha:]"}, {"Digit", "[:digit:]"}, {"Alnum", "[:alnum:]"},
-    {"Punct", "[:punct:]"}, {"Graph", "[:graph:]"}, {"Print", "[:print:]"},
-    {"Blank", "[:blank:]"}, {"Cntrl", "[:cntrl:]"}, {"XDigit", "[:xdigit:]"},
-    {"Space", "[:space:]"}, {"IsLetter", "\\p{L}"}, {"IsDigit", "\\p{Nd}"},
-    {"IsPunctuation", "\\p{P}"}, {"IsControl", "\\p{Cc}"},
-    {"javaLowerCase", "\\p{Ll}"}, {"javaUpperCase", "\\p{Lu}"},
-    {"javaLetter", "\\p{L}"}, {"javaDigit", "\\p{Nd}"}, {"javaLetterOrDigit", "\\p{L}\\p{Nd}"},
+    {"Lower", "[:lower:]"},
+    {"Upper", "[:upper:]"},
+    {"ASCII", "[:ascii:]"},
+    {"Alpha", "[:alpha:]"},
+    {"Digit", "[:digit:]"},
+    {"Alnum", "[:alnum:]"},
+    {"Punct", "[:punct:]"},
+    {"Graph", "[:graph:]"},
+    {"Print", "[:print:]"},
+    {"Blank", "[:blank:]"},
+    {"Cntrl", "[:cntrl:]"},
+    {"XDigit", "[:xdigit:]"},
+    {"Space", "[:space:]"},
+    {"IsLetter", "\\p{L}"},
+    {"IsDigit", "\\p{Nd}"},
+    {"IsPunctuation", "\\p{P}"},
+    {"IsControl", "\\p{Cc}"},
+    {"javaLowerCase", "\\p{Ll}"},
+    {"javaUpperCase", "\\p{Lu}"},
+    {"javaLetter", "\\p{L}"},
+    {"javaDigit", "\\p{Nd}"},
+    {"javaLetterOrDigit", "\\p{L}\\p{Nd}"},
     {"javaWhitespace", "\\t-\\r\\x1c-\\x20\\x{1680}\\x{2000}-\\x{2006}\\x{2008}-\\x{200a}"
                        "\\x{2028}\\x{2029}\\x{205f}\\x{3000}"},
-    {"InBasicLatin", "[:ascii:]"}, {"InCJKUnifiedIdeographs", "\\x{4e00}-\\x{9fff}"},
+    {"InBasicLatin", "[:ascii:]"},
+    {"InCJKUnifiedIdeographs", "\\x{4e00}-\\x{9fff}"},
 };
 
 static bool take(scanner *s, const char *text)

@@ -53,7 +53,8 @@ static kt_status compile_code(kt_regex *regex, const char *expression, uint32_t 
         return KT_OK;
     if (!has_memory)
         return kt_fail_nomem(err);
-    return kt_fail(err, KT_ECONFIG, "%s%s", fault, *expression == '*' ? "; write .* for any text" : "");
+    return kt_fail(err, KT_ECONFIG, "%s%s", fault,
+                   *expression == '*' ? "; write .* for any text" : "");
 }
 
 static kt_status prepare_matching(kt_regex *regex, kt_error *err)

@@ -32,8 +32,8 @@ static int64_t field_or(const kt_written_time *time, kt_time_field field, int64_
 static bool day_of(const kt_written_time *time, int64_t *day)
 {
     const bool *has = time->has;
-    bool has_date = has[KT_TIME_MONTH] || has[KT_TIME_DAY] || has[KT_TIME_DAY_OF_YEAR] ||
-                    has[KT_TIME_WEEKDAY];
+    bool has_date =
+        has[KT_TIME_MONTH] || has[KT_TIME_DAY] || has[KT_TIME_DAY_OF_YEAR] || has[KT_TIME_WEEKDAY];
     int64_t year = field_or(time, KT_TIME_YEAR, has_date ? YEAR_OF_A_BARE_DATE : 1970);
     int64_t month = field_or(time, KT_TIME_MONTH, 1);
     int64_t end = month_start(year, month + 1);
@@ -75,7 +75,8 @@ bool kt_calendar_instant(const kt_written_time *time, kt_local_zone *zone, int64
     int64_t day;
     if (!day_of(time, &day))
         return false;
-    int64_t hour_by_half = value[KT_TIME_HOUR_OF_HALF] % 12 + (value[KT_TIME_HALF_DAY] == 2 ? 12 : 0);
+    int64_t hour_by_half =
+        value[KT_TIME_HOUR_OF_HALF] % 12 + (value[KT_TIME_HALF_DAY] == 2 ? 12 : 0);
     int64_t hour = field_or(time, KT_TIME_HOUR, hour_by_half) % 24;
     int64_t local = day * DAY_S + (hour * 60 + value[KT_TIME_MINUTE]) * 60 + value[KT_TIME_SECOND];
     int64_t offset = value[KT_TIME_OFFSET];

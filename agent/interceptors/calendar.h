@@ -9,7 +9,7 @@ typedef enum {
     KT_TIME_MONTH,
     KT_TIME_DAY,
     KT_TIME_DAY_OF_YEAR,
-    KT_TIME_WEEKDAY, /* Monday is 1 */
+    KT_TIME_WEEKDAY,  /* Monday is 1 */
     KT_TIME_HALF_DAY, /* AM is 1 */
     KT_TIME_HOUR,
     KT_TIME_HOUR_OF_HALF,

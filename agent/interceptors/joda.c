@@ -9,7 +9,10 @@
 #include <strings.h>
 #include <time.h>
 
-enum { YEAR_DIGITS = 9, MOST_DIGITS = 18 };
+enum {
+    YEAR_DIGITS = 9,
+    MOST_DIGITS = 18
+};
 
 typedef struct {
     char letter;
@@ -19,36 +22,29 @@ typedef struct {
 } symbol;
 
 static const symbol symbols[] = {
-    {'y', KT_TIME_YEAR, YEAR_DIGITS, 0, 0},
-    {'Y', KT_TIME_YEAR, YEAR_DIGITS, 0, 0},
-    {'M', KT_TIME_MONTH, 2, 1, 12},
-    {'d', KT_TIME_DAY, 2, 1, 31},
-    {'D', KT_TIME_DAY_OF_YEAR, 3, 1, 366},
-    {'e', KT_TIME_WEEKDAY, 1, 1, 7},
-    {'E', KT_TIME_WEEKDAY, 0, 0, 0},
-    {'a', KT_TIME_HALF_DAY, 0, 0, 0},
-    {'H', KT_TIME_HOUR, 2, 0, 23},
-    {'k', KT_TIME_HOUR, 2, 1, 24},
-    {'K', KT_TIME_HOUR_OF_HALF, 2, 0, 11},
-    {'h', KT_TIME_HOUR_OF_HALF, 2, 1, 12},
-    {'m', KT_TIME_MINUTE, 2, 0, 59},
-    {'s', KT_TIME_SECOND, 2, 0, 59},
-    {'S', KT_TIME_MILLISECOND, 1, 0, 0},
-    {'Z', KT_TIME_OFFSET, 0, 0, 0},
+    {'y', KT_TIME_YEAR, YEAR_DIGITS, 0, 0}, {'Y', KT_TIME_YEAR, YEAR_DIGITS, 0, 0},
+    {'M', KT_TIME_MONTH, 2, 1, 12},         {'d', KT_TIME_DAY, 2, 1, 31},
+    {'D', KT_TIME_DAY_OF_YEAR, 3, 1, 366},  {'e', KT_TIME_WEEKDAY, 1, 1, 7},
+    {'E', KT_TIME_WEEKDAY, 0, 0, 0},        {'a', KT_TIME_HALF_DAY, 0, 0, 0},
+    {'H', KT_TIME_HOUR, 2, 0, 23},          {'k', KT_TIME_HOUR, 2, 1, 24},
+    {'K', KT_TIME_HOUR_OF_HALF, 2, 0, 11},  {'h', KT_TIME_HOUR_OF_HALF, 2, 1, 12},
+    {'m', KT_TIME_MINUTE, 2, 0, 59},        {'s', KT_TIME_SECOND, 2, 0, 59},
+    {'S', KT_TIME_MILLISECOND, 1, 0, 0},    {'Z', KT_TIME_OFFSET, 0, 0, 0},
     {'z', KT_TIME_OFFSET, 0, 0, 0},
 };
 
-static const char *const months[] = {"January", "February", "March", "April", "May", "June", "July",
-    "August", "September", "October", "November", "December", NULL};
-static const char *const weekdays[] = {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday",
-    "Saturday", "Sunday", NULL};
+static const char *const months[] = {"January",  "February", "March",  "April",     "May",
+                                     "June",     "July",     "August", "September", "October",
+                                     "November", "December", NULL};
+static const char *const weekdays[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                       "Friday", "Saturday", "Sunday",    NULL};
 static const char *const half_days[] = {"AM", "PM", NULL};
 
 static const struct {
     const char *name;
     int64_t hours;
-} zones[] = {{"UTC", 0}, {"UT", 0}, {"GMT", 0}, {"EST", -5}, {"EDT", -4}, {"CST", -6},
-    {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
+} zones[] = {{"UTC", 0},  {"UT", 0},   {"GMT", 0},  {"EST", -5}, {"EDT", -4}, {"CST", -6},
+             {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
 
 typedef struct {
     const symbol *symbol; /* NULL for a literal byte */
@@ -222,7 +218,8 @@ static bool take_value(const kt_joda *joda, const token *field, kt_span *rest, i
     default:
         if (!is_number(field))
             return take_name(rest, months, value);
-        return take_digits(rest, field->width > kind->digits ? field->width : kind->digits, value) &&
+        return take_digits(rest, field->width > kind->digits ? field->width : kind->digits,
+                           value) &&
                *value >= kind->min && *value <= kind->max;
     }
 }

@@ -2,6 +2,7 @@
 #ifndef KT_KT_H
 #define KT_KT_H
 
+#include <kt/agent_interceptor.h>
 #include <kt/assignor.h>
 #include <kt/common.h>
 #include <kt/config.h>

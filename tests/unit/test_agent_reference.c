@@ -44,7 +44,8 @@ static void put_values(kt_buffer *page, const kt_prop *prop)
 
 static void put_name(kt_buffer *page, const kt_prop *prop)
 {
-    kt_buffer_printf(page, "| `%s%s` | ", prop->name, kt_ends_with(prop->name, ".") ? "*" : "");
+    kt_buffer_printf(page, "| `%s%s` | ", prop->name,
+                     !*prop->name || kt_ends_with(prop->name, ".") ? "*" : "");
 }
 
 static void put_property(kt_buffer *page, const kt_prop *prop)

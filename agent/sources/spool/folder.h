@@ -1,8 +1,8 @@
 /* The spool as a folder: which files wait in it, and marking one as completed. */
 #pragma once
 
-#include "regex/regex.h"
 #include "base/buffer.h"
+#include "regex/regex.h"
 
 #include <sys/stat.h>
 

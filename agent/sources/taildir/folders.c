@@ -1,7 +1,7 @@
 #include "agent/sources/taildir/folders.h"
 
-#include "regex/regex.h"
 #include "base/error.h"
+#include "regex/regex.h"
 
 #include <dirent.h>
 #include <errno.h>
