@@ -92,6 +92,16 @@ kt_add_component(agent
     sinks/file_roll.c
     sinks/serializer.c
     sinks/compressor.c
+    sinks/hdfs.c
+    sinks/hdfs/buckets.c
+    sinks/hdfs/files.c
+    sinks/hdfs/finish.c
+    sinks/hdfs/journal.c
+    sinks/hdfs/local.c
+    sinks/hdfs/location.c
+    sinks/hdfs/path.c
+    sinks/hdfs/site.c
+    sinks/hdfs/writer.c
     sinks/hdfs/format.c
     sinks/hdfs/http_client.c
     sinks/hdfs/libcurl.c
@@ -121,6 +131,7 @@ kt_add_component(agent
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c
     sinks/kafka_record.c
+  USES PkgConfig::expat
   USES BZip2::BZip2 PkgConfig::lzma PkgConfig::jansson ${CMAKE_DL_LIBS}
   USES kt_base kt_net kt_producer kt_protocol kt_storage kt_regex)
 target_include_directories(kt_agent_objects SYSTEM PRIVATE ${curl_INCLUDE_DIRS})

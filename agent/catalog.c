@@ -50,10 +50,17 @@ const kt_channel_type *const kt_channel_types[] = {
 
 extern const kt_sink_type kt_sink_avro;
 extern const kt_sink_type kt_sink_file_roll;
+extern const kt_sink_type kt_sink_hdfs;
 extern const kt_sink_type kt_sink_kafka;
 extern const kt_sink_type kt_sink_logger;
 extern const kt_sink_type kt_sink_null;
 
 const kt_sink_type *const kt_sink_types[] = {
-    &kt_sink_avro, &kt_sink_file_roll, &kt_sink_kafka, &kt_sink_logger, &kt_sink_null, NULL,
+    &kt_sink_avro,
+    &kt_sink_file_roll,
+    &kt_sink_hdfs,
+    &kt_sink_kafka,
+    &kt_sink_logger,
+    &kt_sink_null,
+    NULL,
 };

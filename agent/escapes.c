@@ -56,12 +56,26 @@ static bool next_piece(const char **rest, piece *out)
     return true;
 }
 
+size_t kt_escapes_plain_len(const char *pattern)
+{
+    size_t len = 0;
+    for (piece next; next_piece(&pattern, &next) && next.kind == PIECE_TEXT;)
+        len += next.whole.len;
+    return len;
+}
+
 bool kt_escapes_present(const char *pattern)
 {
-    for (piece next; next_piece(&pattern, &next);)
-        if (next.kind != PIECE_TEXT)
-            return true;
-    return false;
+    return pattern[kt_escapes_plain_len(pattern)] != '\0';
+}
+
+int64_t kt_escapes_time_step_ms(const char *pattern)
+{
+    int64_t step = 0;
+    for (piece next; step != 1 && next_piece(&pattern, &next);)
+        if (next.kind == PIECE_TIME && *next.name.at != '%')
+            step = *next.name.at == 't' ? 1 : 1000;
+    return step;
 }
 
 kt_status kt_escapes_outline(const char *pattern, char stand_in, kt_buffer *out, kt_error *err)
@@ -118,23 +132,44 @@ kt_status kt_escapes_bind_host(const char *pattern, kt_buffer *out, kt_error *er
     return rc == KT_OK && out->failed ? kt_fail_nomem(err) : rc;
 }
 
-typedef struct {
-    bool known;
-    int64_t ms;
-    struct tm local;
-} moment;
-
-static kt_status read_moment(const kt_event *event, moment *when, kt_error *err)
+kt_status kt_escapes_timestamp(const kt_event *event, int64_t *ms, kt_error *err)
 {
     const kt_span *stamp = kt_event_header_value(event, "timestamp");
     if (!stamp)
         return kt_fail(err, KT_EINVAL, "the event has no timestamp header");
-    if (!kt_parse_int(*stamp, 0, LAST_MS, &when->ms) ||
-        !localtime_r(&(time_t){when->ms / 1000}, &when->local))
+    if (!kt_parse_int(*stamp, 0, LAST_MS, ms))
         return kt_fail(err, KT_EINVAL, "the timestamp header is \"%s\", not epoch milliseconds",
                        kt_show(*stamp).text);
-    when->known = true;
     return KT_OK;
+}
+
+typedef struct {
+    bool known;
+    int64_t ms;
+    int64_t rounded_s;
+    struct tm local; /* of that */
+} moment;
+
+static int64_t round_down(int64_t epoch_s, const kt_escape_calendar *calendar)
+{
+    int64_t unit = calendar->round_unit_s;
+    int32_t offset = kt_time_zone_offset(calendar->zone, epoch_s);
+    int64_t cycle = unit * (unit == 3600 ? 24 : 60);
+    int64_t within = ((epoch_s + offset) % cycle + cycle) % cycle;
+    int64_t wall = epoch_s + offset - within % (unit * calendar->round_value);
+    /* Summer time may have begun or ended in between; it is the wall clock that is rounded. */
+    return wall - kt_time_zone_offset(calendar->zone, wall - offset);
+}
+
+static moment moment_at(int64_t ms, const kt_escape_calendar *calendar)
+{
+    moment when = {.known = true, .ms = ms, .rounded_s = ms / 1000};
+    if (calendar->round_unit_s)
+        when.rounded_s = round_down(when.rounded_s, calendar);
+    int32_t offset = kt_time_zone_offset(calendar->zone, when.rounded_s);
+    gmtime_r(&(time_t){when.rounded_s + offset}, &when.local);
+    when.local.tm_gmtoff = offset;
+    return when;
 }
 
 #pragma GCC diagnostic push
@@ -157,7 +192,7 @@ static void add_time(char letter, const moment *when, kt_buffer *out)
     const char *format = formats[(unsigned char)letter];
     char text[64];
     if (letter == 't' || letter == 's')
-        kt_buffer_printf(out, "%" PRId64, letter == 't' ? when->ms : when->ms / 1000);
+        kt_buffer_printf(out, "%" PRId64, letter == 't' ? when->ms : when->rounded_s);
     else if (format)
         kt_buffer_append(out, text, strftime(text, sizeof text, format, &when->local));
 }
@@ -177,8 +212,11 @@ kt_status kt_escapes_expand(const char *pattern, const kt_event *event, kt_buffe
 {
     moment when = {0};
     for (piece next; next_piece(&pattern, &next);) {
-        if (next.kind == PIECE_TIME && !when.known && read_moment(event, &when, err) != KT_OK)
-            return kt_wrap(err, KT_EINVAL, "cannot expand %.*s", KT_SPAN_ARGS(next.whole));
+        if (next.kind == PIECE_TIME && !when.known) {
+            if (kt_escapes_timestamp(event, &when.ms, err) != KT_OK)
+                return kt_wrap(err, KT_EINVAL, "cannot expand %.*s", KT_SPAN_ARGS(next.whole));
+            when = moment_at(when.ms, &(kt_escape_calendar){0});
+        }
         if (next.kind == PIECE_TIME)
             add_time(*next.name.at, &when, out);
         else if (next.kind == PIECE_HEADER)
@@ -187,4 +225,19 @@ kt_status kt_escapes_expand(const char *pattern, const kt_event *event, kt_buffe
             kt_buffer_append(out, next.whole.at, next.whole.len);
     }
     return out->failed ? kt_fail_nomem(err) : KT_OK;
+}
+
+void kt_escapes_bind_time(const char *pattern, int64_t ms, const kt_escape_calendar *calendar,
+                          kt_buffer *out)
+{
+    moment when = moment_at(ms, calendar);
+    for (piece next; next_piece(&pattern, &next);) {
+        if (next.kind == PIECE_TIME)
+            add_time(*next.name.at, &when, out);
+        else if (next.kind == PIECE_HEADER)
+            kt_buffer_printf(out, "%c%.*s%c", '\0', KT_SPAN_ARGS(next.name), '\0');
+        else
+            kt_buffer_append(out, next.whole.at, next.whole.len);
+    }
+    kt_buffer_putc(out, '\0');
 }

@@ -7,6 +7,7 @@ find_package(BZip2 REQUIRED)
 pkg_check_modules(curl REQUIRED libcurl>=7.66) # only its headers: the agent loads it on demand
 pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
+pkg_check_modules(expat REQUIRED IMPORTED_TARGET expat)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd snappy zlib)
