@@ -121,6 +121,7 @@ kt_add_component(agent
     kafka/client.c
     kafka/events.c
     kafka/feed.c
+    kafka/global_stores.c
     kafka/journal.c
     kafka/subscription.c
     sources/kafka.c

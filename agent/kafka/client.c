@@ -1,5 +1,6 @@
 #include "agent/kafka/client.h"
 
+#include "agent/kafka/global_stores.h"
 #include "base/error.h"
 
 #include <inttypes.h>
@@ -139,6 +140,8 @@ void kt_kafka_client_check(kt_review *review, kt_kafka_client_conf *conf, kt_rol
     const char *prefix = prefix_of(role);
     kt_prop_family *family = role == KT_ROLE_PRODUCER ? &conf->producer : &conf->consumer;
     kt_error err;
+    if (kt_kafka_add_global_stores(family, kt_review_definitions(review), &err) != KT_OK)
+        kt_review_fault(review, NULL, "%s", err.message);
     while (try_client(conf, role, NULL, &err) != KT_OK) {
         kt_shown origin;
         const char *text = split_origin(err.message, &origin);

@@ -107,6 +107,20 @@ def test_both_halves_of_a_channel_reach_a_secure_listener(agent, kafka4, topic, 
     assert "app-secret" not in running.stop().err
 
 
+def test_the_global_stores_serve_a_client_that_names_none(agent, kafka4, topic, group, tmp_path):
+    lines = filled(kafka4, topic, 2)
+    settings = kafka4.client_settings("mtls")
+    env = {}
+    for store in ("keystore", "truststore"):
+        for ours, theirs in (("PATH", "location"), ("PASSWORD", "password"), ("TYPE", "type")):
+            env[f"FLUME_SSL_{store.upper()}_{ours}"] = str(settings.get(f"ssl.{store}.{theirs}", ""))
+    rules = {"kafka.bootstrap.servers": kafka4.address("mtls")}
+    rules |= {"kafka.consumer.security.protocol": "SSL"}
+    sources = {"r1": kafka_source(kafka4, topic, group, rules)}
+    running = agent(flow(sources=sources, sinks={"k1": roll_sink(tmp_path / "out")}), env=env)
+    running.wait_until(lambda: rolled_lines(tmp_path / "out") == lines)
+
+
 def test_old_names_find_brokers_and_offsets_in_zookeeper(agent, kafka3, topic, group, tmp_path):
     lines = filled(kafka3, topic, 10)
     address, _, chroot = kafka3.zookeeper.partition("/")
