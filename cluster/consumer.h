@@ -80,7 +80,7 @@ typedef struct {
     /* For a member whose records become safe some time after it has acknowledged them. */
     struct {
         bool applies; /* only what kt_consumer_settle has been told of is committed */
-        void (*on_waiting)(void *context); /* any thread: a poll would now find something */
+        void (*on_waiting)(void *context);  /* any thread: a poll would now find something */
         void (*on_revoking)(void *context); /* within a poll: the last chance to settle */
         void *context;
     } deferred;

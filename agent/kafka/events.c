@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    OWN_HEADERS = 6,  /* timestamp, topic, partition, offset, key, and the mark */
+    OWN_HEADERS = 6,    /* timestamp, topic, partition, offset, key, and the mark */
     ORIGIN_BYTES = 240, /* a guess at what they take */
 };
 

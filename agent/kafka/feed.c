@@ -82,7 +82,8 @@ static void count_time(const kt_feed *feed, kt_counter timer, int64_t *spare_ns,
 
 static void report_undecodable(kt_feed *feed, bool last)
 {
-    if (feed->undecodable.count == feed->undecodable_told || !(last || may_warn(feed, ABOUT_VALUES)))
+    if (feed->undecodable.count == feed->undecodable_told ||
+        !(last || may_warn(feed, ABOUT_VALUES)))
         return;
     feed->undecodable_told = feed->undecodable.count;
     kt_log(logger_of(feed), KT_LOG_WARNING,

@@ -65,8 +65,12 @@ static kt_status add_store(kt_prop_family *family, const store_names *names,
           add_default(family, names->password, global.password) &&
           add_default(family, names->type, global.store_type)))
         rc = kt_fail_nomem(err);
-    char *strings[] = {global.store,          global.password,          global.store_type,
-                       global.include_suites, global.include_protocols, global.exclude_suites,
+    char *strings[] = {global.store,
+                       global.password,
+                       global.store_type,
+                       global.include_suites,
+                       global.include_protocols,
+                       global.exclude_suites,
                        global.exclude_protocols};
     for (size_t i = 0; i < KT_COUNT(strings); i++)
         free(strings[i]);

@@ -65,7 +65,8 @@ static bool begins_run(const kt_consumed_batch *batch, size_t index)
            record->partition != record[-1].partition || record->offset != record[-1].offset + 1;
 }
 
-kt_journal_entry *kt_journal_add(kt_journal *journal, const kt_consumed_batch *batch, kt_chunk *chunk)
+kt_journal_entry *kt_journal_add(kt_journal *journal, const kt_consumed_batch *batch,
+                                 kt_chunk *chunk)
 {
     size_t runs = 0;
     for (size_t i = 0; i < batch->count; i++)
@@ -123,6 +124,6 @@ void kt_journal_void(kt_journal *journal)
 {
     kt_journal_entry *entry;
     STAILQ_FOREACH(entry, &journal->entries, link)
-        entry->told = entry->count;
+    entry->told = entry->count;
     journal->blocked = false;
 }

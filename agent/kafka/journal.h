@@ -29,7 +29,8 @@ void kt_journal_init(kt_journal *journal, kt_bell *changed);
 void kt_journal_free(kt_journal *journal);
 
 /* For a chunk being built, which has one event for each record. NULL when out of memory. */
-kt_journal_entry *kt_journal_add(kt_journal *journal, const kt_consumed_batch *batch, kt_chunk *chunk);
+kt_journal_entry *kt_journal_add(kt_journal *journal, const kt_consumed_batch *batch,
+                                 kt_chunk *chunk);
 
 /* By a holder of the chunk: its first `count` events are safe, whatever becomes of the others. */
 void kt_journal_progress(kt_journal_entry *entry, size_t count);

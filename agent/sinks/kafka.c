@@ -169,7 +169,8 @@ static kt_status kafka_open(const kt_component *context, const kt_sink_place *pl
     if ((rc = kt_dead_letters_init(&pipeline->letters, context, &conf->letters, err)) != KT_OK ||
         (rc = kt_record_maker_init(&link->maker, err)) != KT_OK ||
         (rc = kt_bell_open(&link->landed, err)) != KT_OK ||
-        (rc = kt_kafka_open_producer(&conf->client, &context->logger, &link->producer, &link->max_block_ms, err)) != KT_OK) {
+        (rc = kt_kafka_open_producer(&conf->client, &context->logger, &link->producer,
+                                     &link->max_block_ms, err)) != KT_OK) {
         kafka_close(pipeline);
         return rc;
     }

@@ -102,7 +102,9 @@ def test_both_halves_of_a_channel_reach_a_secure_listener(agent, kafka4, topic, 
         rules |= {f"kafka.producer.{name}": value, f"kafka.consumer.{name}": value}
     channels = {"c1": kafka_channel(kafka4, kafka4.create_topic(topic), group, rules)}
     sources = {"r1": {"type": "seq", "totalEvents": 3}}
-    running = agent(flow(sources=sources, channels=channels, sinks={"k": roll_sink(tmp_path / "o")}))
+    running = agent(
+        flow(sources=sources, channels=channels, sinks={"k": roll_sink(tmp_path / "o")})
+    )
     running.wait_until(lambda: rolled_lines(tmp_path / "o") == ["0", "1", "2"])
     assert "app-secret" not in running.stop().err
 
@@ -113,7 +115,9 @@ def test_the_global_stores_serve_a_client_that_names_none(agent, kafka4, topic, 
     env = {}
     for store in ("keystore", "truststore"):
         for ours, theirs in (("PATH", "location"), ("PASSWORD", "password"), ("TYPE", "type")):
-            env[f"FLUME_SSL_{store.upper()}_{ours}"] = str(settings.get(f"ssl.{store}.{theirs}", ""))
+            env[f"FLUME_SSL_{store.upper()}_{ours}"] = str(
+                settings.get(f"ssl.{store}.{theirs}", "")
+            )
     rules = {"kafka.bootstrap.servers": kafka4.address("mtls")}
     rules |= {"kafka.consumer.security.protocol": "SSL"}
     sources = {"r1": kafka_source(kafka4, topic, group, rules)}

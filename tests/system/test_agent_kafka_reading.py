@@ -179,7 +179,9 @@ def test_puts_of_several_sources_outlast_an_outage(agent, own_broker, topic, gro
     channels = {"c1": kafka_channel(broker, broker.create_topic(topic, 2), group, BRISK)}
     broker.stop()
     sources = {name: {"type": "seq", "totalEvents": 2000, "batchSize": 100} for name in "ab"}
-    running = agent(flow(sources=sources, channels=channels, sinks={"k": roll_sink(tmp_path / "o")}))
+    running = agent(
+        flow(sources=sources, channels=channels, sinks={"k": roll_sink(tmp_path / "o")})
+    )
     running.wait_for_log("trying again")
     broker.start()
     running.wait_until(lambda: len(rolled_lines(tmp_path / "o")) >= 4000)

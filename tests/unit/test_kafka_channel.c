@@ -1,4 +1,5 @@
-/* The order of the Kafka channel's takes and commits, and its threads for TSan, on a mock broker. */
+/* The order of the Kafka channel's takes and commits, and its threads for TSan, on a mock broker.
+ */
 #include "agent/config/flow.h"
 #include "base/clock.h"
 #include "base/thread.h"
@@ -58,7 +59,8 @@ static int64_t committed(const rig *r)
 {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set(conf, "group.id", "g", NULL, 0);
-    rd_kafka_conf_set(conf, "bootstrap.servers", rd_kafka_mock_cluster_bootstraps(r->mock), NULL, 0);
+    rd_kafka_conf_set(conf, "bootstrap.servers", rd_kafka_mock_cluster_bootstraps(r->mock), NULL,
+                      0);
     rd_kafka_t *asker = rd_kafka_new(RD_KAFKA_CONSUMER, conf, NULL, 0);
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new(1);
     rd_kafka_topic_partition_list_add(list, r->topic, 0);
