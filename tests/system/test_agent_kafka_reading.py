@@ -1,5 +1,6 @@
 """The Kafka source and channel: what is committed, across kills, stops, rebalances and outages."""
 
+import signal
 import socket
 
 import pytest
@@ -32,6 +33,11 @@ def reading(request, topic, group):
 
 def collector(port, folder):
     return flow(sources={"r1": avro.source(port)}, sinks={"k1": roll_sink(folder)})
+
+
+def clients(cluster, group, topic):
+    with Group(cluster.bootstrap, group, topic) as asked:
+        return [member["client_id"] for member in asked.describe()["members"]]
 
 
 def test_a_kill_loses_nothing_that_a_sink_had_not_committed(
@@ -110,6 +116,25 @@ def test_members_come_and_go_without_loss(agent, reading, broker, topic, group, 
     send()
     second.wait_until(lambda: committed(broker, topic, group) == len(sent))
     assert set(rolled_lines(folders[0]) + rolled_lines(folders[1])) == set(sent)
+
+
+def test_a_reload_of_the_reader_or_its_sink_loses_nothing(
+    agent, reading, kt_broker, topic, group, tmp_path
+):
+    lines = filled(kt_broker, topic, 5000)
+    running = agent(reading(kt_broker, avro.sink(free_port())))
+    running.wait_for_log("the events stay in the channel")
+    sink = roll_sink(tmp_path / "out")
+    for change in ({}, {"kafka.consumer.client.id": "renamed"}):
+        running.conf.write_text(reading(kt_broker, sink, change))
+        running.process.popen.send_signal(signal.SIGHUP)
+        if change:
+            running.wait_until(lambda: clients(kt_broker, group, topic) == ["renamed"])
+        lines += numbered(100, len(lines))
+        produce(kt_broker, topic, lines[-100:])
+        running.wait_until(lambda: committed(kt_broker, topic, group) == len(lines))
+    running.stop()
+    assert sorted(set(rolled_lines(tmp_path / "out"))) == lines
 
 
 def test_it_waits_for_its_broker_and_its_topic(agent, reading, own_broker, topic, group, tmp_path):
@@ -193,7 +218,7 @@ def test_puts_of_several_sources_outlast_an_outage(agent, own_broker, topic, gro
     ("change", "fault"),
     [
         ({"kafka.topics": ""}, "kafka.topics or kafka.topics.regex must be set"),
-        ({"kafka.topics": "a, b c"}, "b c"),
+        ({"kafka.topics": "a, b c"}, "has an illegal character"),
         ({"kafka.topics.regex": "("}, "kafka.topics.regex"),
         ({"kafka.bootstrap.servers": ""}, "kafka.bootstrap.servers must be set"),
         ({"kafka.consumer.auto.offset.reset": "soon"}, "kafka.consumer.auto.offset.reset"),
