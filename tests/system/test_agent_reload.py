@@ -13,6 +13,8 @@ import pytest
 from support import free_port
 from support.agent import conf_file, flow, netcat, roll_sink, rolled_lines
 from support.commands import TIMEOUT_S
+from support.consuming import filled
+from support.kafka_parts import BRISK, committed, kafka_channel, kafka_source
 
 RELOADED = "agent a1 has reloaded"
 REFUSED = "agent a1 keeps its old configuration"
@@ -152,6 +154,34 @@ def test_a_changed_file_source_neither_skips_nor_repeats(agent, tmp_path, out, d
     with log.open("a") as more:
         more.write("event 1000\n")
     expect_exactly(running, out, numbered(1001))
+
+
+def test_a_changed_kafka_source_neither_skips_nor_repeats(
+    agent, kt_broker, topic, group, out, dead_sink
+):
+    lines = filled(kt_broker, topic, 1000)
+
+    def source(batch_size):
+        return kafka_source(kt_broker, topic, group, BRISK | {"batchSize": batch_size})
+
+    running = agent(one(source(100), dead_sink, c1=memory(200)))
+    running.wait_for_log("the events stay in the channel")
+    assert RELOADED in reload(running, one(source(50), roll_sink(out), c1=memory(200)))
+    running.wait_until(lambda: committed(kt_broker, topic, group) == len(lines))
+    expect_exactly(running, out, lines)
+
+
+def test_a_memory_channel_can_become_a_kafka_channel(
+    agent, kt_broker, topic, group, out, dead_sink
+):
+    port = free_port()
+    running = agent(one(listener(port), dead_sink))
+    netcat(port, numbered(300))
+    channel = kafka_channel(kt_broker, topic, group, BRISK)
+    assert RELOADED in reload(running, one(listener(port), roll_sink(out), c1=channel))
+    running.wait_until(lambda: len(rolled_lines(out)) >= 300)
+    running.stop()
+    assert sorted(rolled_lines(out)) == sorted(numbered(300))
 
 
 def test_a_full_file_channel_can_be_enlarged(agent, tmp_path, out, dead_sink):
