@@ -25,6 +25,7 @@ add_subdirectory(net)
 add_subdirectory(storage)
 add_subdirectory(broker)
 add_subdirectory(agent)
+add_subdirectory(agent/monitor)
 add_subdirectory(tools)
 add_subdirectory(packaging)
 

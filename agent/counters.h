@@ -24,6 +24,9 @@ typedef enum {
     KT_EVENT_PUT_SUCCESS,
     KT_EVENT_TAKE_ATTEMPT,
     KT_EVENT_TAKE_SUCCESS,
+    KT_EVENT_PUT_ERROR, /* a failure other than being full */
+    KT_EVENT_TAKE_ERROR,
+    KT_CHECKPOINT_ERROR,
     /* Sinks */
     KT_CONNECTION_CREATED,
     KT_CONNECTION_CLOSED,

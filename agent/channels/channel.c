@@ -212,6 +212,8 @@ kt_status kt_channel_put(kt_channel *channel, kt_slice slice, int64_t deadline, 
     if (rc == KT_OK) {
         kt_count(context->counters, KT_EVENT_PUT_SUCCESS, (int64_t)slice.count);
         announce_events(channel->watchers);
+    } else if (rc != KT_ECLOSED) {
+        kt_count(context->counters, KT_EVENT_PUT_ERROR, 1);
     }
     return rc;
 }
@@ -240,6 +242,8 @@ kt_status kt_channel_take(kt_channel *channel, size_t most, kt_take *take, kt_er
     if (take->count == 0)
         watchers->open_takes--;
     kt_count(channel->context->counters, KT_EVENT_TAKE_ATTEMPT, (int64_t)take->count);
+    if (rc != KT_OK)
+        kt_count(channel->context->counters, KT_EVENT_TAKE_ERROR, 1);
     if (channel->limits.durable && take->count < most)
         announce_room(channel->watchers); /* it may have found events lost to damage */
     return rc;

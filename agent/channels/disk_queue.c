@@ -63,6 +63,8 @@ void kt_disk_queue_note_done(kt_disk_queue *queue)
     if (failed && !queue->receipts_failing)
         kt_log(&queue->opts.logger, KT_LOG_WARNING,
                "%s; a restart may repeat events that were delivered", why.message);
+    if (failed && queue->opts.counters)
+        kt_count(queue->opts.counters, KT_CHECKPOINT_ERROR, 1);
     queue->receipts_failing = failed;
     tend_within(queue, queue->opts.checkpoint_interval_ms);
     if (kt_seglog_size(queue->log) >= RECLAIM_BYTES)

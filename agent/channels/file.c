@@ -205,6 +205,7 @@ static kt_status open_queue(file_channel *self, const kt_component *context, kt_
     kt_disk_queue_opts opts = {
         .fs = kt_fs_system(),
         .logger = context->logger,
+        .counters = context->counters,
         .capacity = file_limits(conf).capacity,
         .segment_bytes =
             conf->max_file_size < LARGEST_SEGMENT ? conf->max_file_size : LARGEST_SEGMENT,

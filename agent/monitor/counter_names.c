@@ -29,6 +29,8 @@ const kt_counter_name kt_counter_names[] = {
     {KT_WATCHED_CHANNEL, KT_KAFKA_EVENT_SEND_TIMER, "KafkaEventSendTimer", "kafka_send_seconds_total", "Time spent sending.", "Kafka", KT_UNIT_MS},
     {KT_WATCHED_CHANNEL, KT_KAFKA_COMMIT_TIMER, "KafkaCommitTimer", "kafka_commit_seconds_total", "Time spent committing offsets.", "Kafka", KT_UNIT_MS},
     {KT_WATCHED_CHANNEL, KT_ROLLBACK, "RollbackCount", "rollbacks_total", "Takes that were rolled back.", "Kafka", KT_UNIT_COUNT},
+    {KT_WATCHED_CHANNEL, KT_DEAD_LETTER, "DeadLetterCount", "dead_letters_total", "Events set aside because Kafka would never take them.", "Kafka", KT_UNIT_COUNT},
+    {KT_WATCHED_CHANNEL, KT_DEAD_LETTER_DISCARDED, "DeadLetterDiscardedCount", "dead_letters_discarded_total", "Dead letters that were not kept.", "Kafka", KT_UNIT_COUNT},
     {KT_WATCHED_SINK, KT_CONNECTION_CREATED, "ConnectionCreatedCount", "connections_opened_total", "Connections or files opened.", NULL, KT_UNIT_COUNT},
     {KT_WATCHED_SINK, KT_CONNECTION_CLOSED, "ConnectionClosedCount", "connections_closed_total", "Connections or files closed.", NULL, KT_UNIT_COUNT},
     {KT_WATCHED_SINK, KT_CONNECTION_FAILED, "ConnectionFailedCount", "connections_failed_total", "Connections or files that failed.", NULL, KT_UNIT_COUNT},
