@@ -23,14 +23,20 @@ OURS_ALONE = {
 # They depend on the clock, or on how often a sink looked at an empty channel.
 UNREPEATABLE = ("Time", "Timer", "TakeAttemptCount", "EmptyCount", "UnderflowCount")
 DONE = [
-    ("SOURCE.seq", "EventAcceptedCount"),
+    ("SOURCE.spool", "EventAcceptedCount"),
+    ("SOURCE.tail", "EventAcceptedCount"),
     ("SINK.roll", "EventDrainSuccessCount"),
     ("SINK.kafka", "EventDrainSuccessCount"),
 ]
 
 
 def configuration(folder, bootstrap):
-    folder.mkdir()
+    (folder / "spool").mkdir(parents=True)
+    for path in (folder / "spool/lines", folder / "tailed"):
+        path.write_text("line\n" * int(EVENTS))
+    spool = {"type": "spooldir", "spoolDir": folder / "spool", "channels": "memory held"}
+    tail = {"type": "TAILDIR", "filegroups": "f", "filegroups.f": folder / "tailed"}
+    tail |= {"positionFile": folder / "positions", "channels": "disk"}
     memory = {"type": "memory", "capacity": 240, "transactionCapacity": 100}
     disk = {"type": "file", "checkpointDir": folder / "point", "dataDirs": folder / "data"}
     kafka = {
@@ -41,7 +47,7 @@ def configuration(folder, bootstrap):
     }
     nowhere = {"type": "avro", "hostname": "127.0.0.1", "port": free_port(), "channel": "held"}
     return flow(
-        sources={"seq": {"type": "seq", "totalEvents": EVENTS, "batchSize": 10}},
+        sources={"spool": spool | {"batchSize": 10}, "tail": tail | {"batchSize": 10}},
         channels={"memory": memory, "disk": disk, "held": memory},
         sinks={"roll": roll_sink(folder / "out"), "kafka": kafka, "nowhere": nowhere},
     )

@@ -73,7 +73,12 @@ static kt_status send_chunk(kt_spool *source, reading *read, kt_error *err)
         return kt_fail_nomem(err);
     kt_chunk *chunk = read->chunk;
     read->chunk = NULL;
-    bool sent = kt_outlet_send(source->outlet, chunk, (size_t)source->conf->batch_size);
+    int64_t batch_size = source->conf->batch_size;
+    int64_t batches = ((int64_t)kt_chunk_count(chunk) + batch_size - 1) / batch_size;
+    kt_count(source->context->counters, KT_APPEND_BATCH_RECEIVED, batches);
+    bool sent = kt_outlet_send(source->outlet, chunk, (size_t)batch_size);
+    if (sent)
+        kt_count(source->context->counters, KT_APPEND_BATCH_ACCEPTED, batches);
     if (kt_bell_rung(source->settled))
         kt_spool_conclude(source);
     return sent ? KT_OK : KT_ECLOSED;

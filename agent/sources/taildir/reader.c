@@ -155,7 +155,11 @@ static bool send_batch(turn *t, const batch *b)
     }
     t->file->read = mark;
     t->batches++;
-    if (!kt_outlet_send(tail->outlet, chunk, b->count) || kt_bell_rung(tail->context->stop))
+    kt_count(tail->context->counters, KT_APPEND_BATCH_RECEIVED, 1);
+    if (!kt_outlet_send(tail->outlet, chunk, b->count))
+        return false;
+    kt_count(tail->context->counters, KT_APPEND_BATCH_ACCEPTED, 1);
+    if (kt_bell_rung(tail->context->stop))
         return false;
     if (t->batches < tail->conf->max_batch_count)
         return true;
