@@ -84,6 +84,8 @@ static kt_status seq_run(void *state, kt_error *err)
             return kt_fail_nomem(err);
         if (!kt_outlet_send(source->outlet, chunk, (size_t)count))
             break;
+        if (conf->batch_size > 1) /* as Flume counts */
+            kt_count(source->context->counters, KT_APPEND_BATCH_ACCEPTED, 1);
         next += count;
     }
     return KT_OK;

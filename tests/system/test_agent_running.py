@@ -39,7 +39,7 @@ def test_a_flume_ng_command_line_runs(spawn, tmp_path):
     process = spawn(
         *("kt-agent", "agent", "--conf", tmp_path, "--conf-file", first, "-f", second),
         *("--name", "a1", "-Xmx20m", "-Dtotal=2", "-Dflume.root.logger=INFO,console"),
-        *("-C", "lib.jar", "--no-reload-conf", "-Dflume.monitoring.type=http"),
+        *("-C", "lib.jar", "--no-reload-conf", "-Dflume.monitoring.type=ganglia"),
     )
     process.wait_for(lambda result: len(result.lines) >= 2)
     result = process.stop(signal.SIGINT, status=0)

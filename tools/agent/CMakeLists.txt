@@ -14,5 +14,5 @@ kt_add_command(kt-agent
     flags.c
     reloading.c
     main.c
-  USES kt_tools kt_agent)
+  USES kt_tools kt_monitor kt_agent)
 kt_export_api(kt-agent)

@@ -100,6 +100,7 @@ static const kt_option_group groups[] = {
 
 static const kt_example examples[] = {
     {"Run agent a1", "kt-agent -n a1 -f agent.conf"},
+    {"Watch it at http://127.0.0.1:41414/", "kt-agent -n a1 -f agent.conf -Dflume.monitoring.type=http"},
     {"See what it would do", "kt-agent --check -n a1 -f agent.conf"},
     {"Draw it", "kt-agent --check --dot -n a1 -f agent.conf | dot -Tsvg > flow.svg"},
     {"Send a file to an avro source", "kt-agent avro-client -H localhost -p 41414 -F app.log"},
@@ -147,10 +148,6 @@ static void warn_of_ignored(const kt_agent_flags *flags)
         access(script, F_OK) == 0)
         kt_say_warning("%s is not run; set any variable that the configuration needs yourself",
                        script);
-    for (size_t i = 0; i < flags->definitions.count; i++) {
-        if (kt_starts_with(flags->definitions.items[i], "flume.monitoring.type="))
-            kt_say_warning("-Dflume.monitoring.type has no effect: no metrics are served");
-    }
 }
 
 int kt_flume_command_start(const kt_command *command, int argc, char **argv, void *flags)

@@ -1,5 +1,6 @@
 /* kt-agent: runs a Flume configuration. */
 #include "agent/agent.h"
+#include "agent/monitor/monitor.h"
 #include "tools/agent/avro_client.h"
 #include "tools/agent/check.h"
 #include "tools/agent/flags.h"
@@ -31,7 +32,24 @@ static void prepare_process(void)
     kt_keep_freed_memory();
 }
 
-static int serve(const kt_flow *flow, kt_conf_files *files, const kt_agent_flags *flags)
+static kt_logger make_logger(void)
+{
+    return (kt_logger){.write = say_logged, .level = kt_verbose() ? KT_LOG_DEBUG : KT_LOG_INFO};
+}
+
+/* As in Flume, events flow without it. */
+static kt_monitor *start_monitor(kt_agent *agent, const kt_monitor_settings *settings,
+                                 const kt_logger *logger)
+{
+    kt_error err;
+    kt_monitor *monitor = NULL;
+    if (settings->enabled && kt_monitor_start(agent, settings, logger, &monitor, &err) != KT_OK)
+        kt_say_error("no metrics are served: %s", err.message);
+    return monitor;
+}
+
+static int serve(const kt_flow *flow, kt_conf_files *files, const kt_agent_flags *flags,
+                 const kt_monitor_settings *monitoring)
 {
     kt_agent_say_findings(flow);
     if (!flow->would_start) {
@@ -39,16 +57,20 @@ static int serve(const kt_flow *flow, kt_conf_files *files, const kt_agent_flags
         return KT_EXIT_USAGE;
     }
     prepare_process();
-    kt_logger logger = {.write = say_logged, .level = kt_verbose() ? KT_LOG_DEBUG : KT_LOG_INFO};
+    kt_logger logger = make_logger();
     kt_error err;
     kt_agent *agent;
     if (kt_stop_catch_signals(&err) != KT_OK || kt_catch_hangups(&err) != KT_OK ||
         kt_agent_start(flow, &logger, &agent, &err) != KT_OK)
         return kt_failure(&err);
+    kt_monitor *monitor = start_monitor(agent, monitoring, &logger);
     kt_say_note("agent %s is running", flags->name);
     kt_reload_until_stopped(agent, files, flags);
     kt_say_note("agent %s is stopping; a second signal ends it at once", flags->name);
-    return kt_agent_stop(agent, flags->drain_ms) ? KT_EXIT_OK : KT_EXIT_FAILURE;
+    bool clean = kt_agent_halt(agent, flags->drain_ms);
+    kt_monitor_stop(monitor);
+    kt_agent_free(agent);
+    return clean ? KT_EXIT_OK : KT_EXIT_FAILURE;
 }
 
 static int check(kt_flow *flow, const kt_agent_flags *flags)
@@ -63,12 +85,16 @@ static int run(const kt_agent_flags *flags)
     kt_error err;
     kt_conf_files files = {0};
     kt_flow *flow = NULL;
+    kt_logger logger = make_logger();
+    kt_monitor_settings monitoring;
     int status;
-    if (kt_conf_files_read(flags, &files, &err) != KT_OK ||
+    if (kt_monitor_settings_read(flags->definitions.items, flags->definitions.count, &logger,
+                                 &monitoring, &err) != KT_OK ||
+        kt_conf_files_read(flags, &files, &err) != KT_OK ||
         kt_conf_files_load(&files, flags, &flow, &err) != KT_OK)
         status = kt_setup_failure(&err);
     else
-        status = flags->check ? check(flow, flags) : serve(flow, &files, flags);
+        status = flags->check ? check(flow, flags) : serve(flow, &files, flags, &monitoring);
     kt_flow_free(flow);
     kt_conf_files_free(&files);
     return status;
