@@ -38,6 +38,7 @@ target_compile_definitions(test_settings
   PRIVATE PROPERTIES_MANUAL="${PROJECT_SOURCE_DIR}/docs/properties.md")
 kt_add_unit_test(listener USES kt_net)
 kt_add_unit_test(http USES kt_net)
+kt_add_unit_test(monitor THREADED USES kt_monitor)
 kt_add_unit_test(workers THREADED USES kt_net)
 kt_add_unit_test(codec USES kt_protocol)
 kt_add_unit_test(batch USES kt_protocol)
