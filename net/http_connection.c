@@ -99,8 +99,8 @@ void kt_http_respond_text(kt_http_request *request, int status, const char *text
 {
     kt_buffer line = {0};
     kt_buffer_printf(&line, "%s\n", text);
-    kt_http_respond(request, &(kt_http_response){.status = status,
-                                                 .body = kt_span_of(kt_buffer_text(&line))});
+    kt_http_respond(
+        request, &(kt_http_response){.status = status, .body = kt_span_of(kt_buffer_text(&line))});
     kt_buffer_free(&line);
 }
 

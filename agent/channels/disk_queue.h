@@ -19,7 +19,7 @@ typedef struct {
     bool sync_each_put;
     int64_t sync_interval_ms; /* without that */
     int64_t checkpoint_interval_ms;
-    kt_bell *due_sooner; /* optional: rung when kt_disk_queue_due moves up */
+    kt_bell *due_sooner;   /* optional: rung when kt_disk_queue_due moves up */
     kt_counters *counters; /* optional: for KT_CHECKPOINT_ERROR */
 } kt_disk_queue_opts;
 

@@ -1,4 +1,5 @@
-/* Flume's /metrics. Every value is a string, and scrapers take all but Type and Open for numbers. */
+/* Flume's /metrics. Every value is a string, and scrapers take all but Type and Open for numbers.
+ */
 #include "agent/monitor/reports.h"
 
 #include <inttypes.h>

@@ -20,7 +20,8 @@ enum {
 #define HEADERS                                                                                    \
     "Cache-Control: no-store\r\n"                                                                  \
     "Content-Security-Policy: default-src 'none'; connect-src 'self'; img-src data:; "             \
-    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; require-trusted-types-for 'script'\r\n"
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; require-trusted-types-for "            \
+    "'script'\r\n"
 
 struct kt_monitor {
     kt_agent *agent;
@@ -87,8 +88,9 @@ static void send_report(kt_monitor *monitor, kt_http_request *request, report_ki
     if (kt_agent_look(monitor->agent, write_report, &wanted, NULL) != KT_OK || wanted.text.failed)
         kt_http_respond_text(request, 500, "out of memory");
     else
-        kt_http_respond(request, &(kt_http_response){wanted.status, type, HEADERS,
-                                                     {wanted.text.data, wanted.text.len}});
+        kt_http_respond(
+            request,
+            &(kt_http_response){wanted.status, type, HEADERS, {wanted.text.data, wanted.text.len}});
     kt_buffer_free(&wanted.text);
 }
 

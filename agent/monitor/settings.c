@@ -28,8 +28,8 @@ kt_status kt_monitor_settings_read(const char *const *definitions, size_t count,
         port = value_of(definitions[i], "flume.monitoring.port=", port);
         host = value_of(definitions[i], "kt.monitoring.bind=", host);
     }
-    *out = (kt_monitor_settings){.enabled = type && is_http(type),
-                                 .host = host ? host : "127.0.0.1"};
+    *out =
+        (kt_monitor_settings){.enabled = type && is_http(type), .host = host ? host : "127.0.0.1"};
     if (!out->enabled) {
         if (type || port || host)
             kt_log(logger, KT_LOG_WARNING, "no metrics are served: that needs %s",

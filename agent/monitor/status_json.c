@@ -80,8 +80,8 @@ void kt_report_status(const kt_agent_status *status, kt_buffer *out)
     kt_append_quoted(out, "{\"version\":1,\"agent\":", status->flow->agent);
     kt_append_quoted(out, ",\"phase\":", phases[status->phase]);
     kt_buffer_printf(out,
-                     ",\"started_ms\":%" PRId64 ",\"monotonic_ms\":%" PRId64
-                     ",\"reloads\":%" PRId64 ",\"health\":",
+                     ",\"started_ms\":%" PRId64 ",\"monotonic_ms\":%" PRId64 ",\"reloads\":%" PRId64
+                     ",\"health\":",
                      status->started_ms, kt_now_ms(), status->reloads);
     (void)kt_report_health(status, out);
     for (kt_watched_kind kind = 0; kind < KT_WATCHED_KINDS; kind++)

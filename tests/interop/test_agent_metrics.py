@@ -37,6 +37,7 @@ def configuration(folder, bootstrap):
     spool = {"type": "spooldir", "spoolDir": folder / "spool", "channels": "memory held"}
     tail = {"type": "TAILDIR", "filegroups": "f", "filegroups.f": folder / "tailed"}
     tail |= {"positionFile": folder / "positions", "channels": "disk"}
+    tail["maxBatchCount"] = 100  # Otherwise kt-agent gives a file channel larger batches.
     memory = {"type": "memory", "capacity": 240, "transactionCapacity": 100}
     disk = {"type": "file", "checkpointDir": folder / "point", "dataDirs": folder / "data"}
     kafka = {

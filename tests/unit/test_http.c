@@ -217,7 +217,8 @@ static void test_requests_share_a_bound_on_memory(void **state)
 {
     (void)state;
     const char *other = "PUT / HTTP/1.0\r\nContent-Length: 200000\r\n\r\n";
-    int fd = dial_and_hold(padded("PUT /hold HTTP/1.0\r\nContent-Length: 200000\r\n\r\n", MAX_BODY));
+    int fd =
+        dial_and_hold(padded("PUT /hold HTTP/1.0\r\nContent-Length: 200000\r\n\r\n", MAX_BODY));
     EXPECT_TEXT(hear(dial(padded(other, MAX_BODY)), NULL), " 503 ");
     kt_http_respond_text(rig.held, 200, "done");
     hear(fd, NULL);

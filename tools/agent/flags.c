@@ -100,7 +100,8 @@ static const kt_option_group groups[] = {
 
 static const kt_example examples[] = {
     {"Run agent a1", "kt-agent -n a1 -f agent.conf"},
-    {"Watch it at http://127.0.0.1:41414/", "kt-agent -n a1 -f agent.conf -Dflume.monitoring.type=http"},
+    {"Watch it at http://127.0.0.1:41414/",
+     "kt-agent -n a1 -f agent.conf -Dflume.monitoring.type=http"},
     {"See what it would do", "kt-agent --check -n a1 -f agent.conf"},
     {"Draw it", "kt-agent --check --dot -n a1 -f agent.conf | dot -Tsvg > flow.svg"},
     {"Send a file to an avro source", "kt-agent avro-client -H localhost -p 41414 -F app.log"},
