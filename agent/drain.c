@@ -79,8 +79,9 @@ static bool report_channel(const kt_running_channel *running)
     if (durable)
         fate = "kept on disk for the next start";
     else if (running->fed_by_rereading)
-        fate = lost ? "lost, except those from files, which are read again at the next start"
-                    : "read again at the next start";
+        fate =
+            lost ? "lost, except those from files or Kafka, which are read again at the next start"
+                 : "read again at the next start";
     kt_log(&running->context.logger, lost ? KT_LOG_ERROR : KT_LOG_INFO,
            "%" PRId64 " undelivered event%s: %s", left, plural(left), fate);
     return !lost;
