@@ -55,9 +55,10 @@ static bool writes(const kt_hdfs_format *format, const char *write_format)
 static void check_codec(kt_review *review, const kt_hdfs_format *format)
 {
     if (format->codec && !codec_of(format))
-        kt_review_fault(review, "hdfs.codeC",
-                        "there is no codec '%s'; use gzip, deflate, bzip2, snappy, lz4 or zstandard",
-                        KT_SHOW(format->codec));
+        kt_review_fault(
+            review, "hdfs.codeC",
+            "there is no codec '%s'; use gzip, deflate, bzip2, snappy, lz4 or zstandard",
+            KT_SHOW(format->codec));
     else if (format->codec && format->file_type == KT_HDFS_DATA_STREAM)
         kt_review_fault(review, "hdfs.codeC",
                         "a DataStream is not compressed; remove the codec, or set hdfs.fileType "
@@ -78,8 +79,9 @@ void kt_hdfs_format_check(kt_review *review, kt_hdfs_format *format)
         kt_review_fault(review, "hdfs.writeFormat", "'%s' is neither Writable nor Text",
                         KT_SHOW(format->write_format));
     if (kt_review_given(review, "serializer"))
-        kt_review_warn(review, "serializer",
-                       "a SequenceFile has no serializer; set hdfs.fileType to DataStream to use it");
+        kt_review_warn(
+            review, "serializer",
+            "a SequenceFile has no serializer; set hdfs.fileType to DataStream to use it");
 }
 
 const char *kt_hdfs_format_extension(const kt_hdfs_format *format)
@@ -132,7 +134,8 @@ kt_status kt_hdfs_encode(kt_hdfs_encoder *encoder, kt_hdfs_encoding *file, const
     kt_buffer_clear(&encoder->plain);
     if (first)
         kt_serializer_start(&encoder->serializer, &file->marker, plain);
-    kt_status rc = kt_serializer_add(&encoder->serializer, &file->marker, events, count, plain, err);
+    kt_status rc =
+        kt_serializer_add(&encoder->serializer, &file->marker, events, count, plain, err);
     if (rc != KT_OK || type == KT_HDFS_DATA_STREAM)
         return rc;
     return kt_compressor_run(&encoder->compressor, plain, out, err);

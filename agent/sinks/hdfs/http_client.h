@@ -1,4 +1,5 @@
-/* Blocking HTTP requests that keep to a deadline and heed the agent's stop. One thread at a time. */
+/* Blocking HTTP requests that keep to a deadline and heed the agent's stop. One thread at a time.
+ */
 #pragma once
 
 #include "agent/bell.h"
@@ -28,6 +29,7 @@ kt_status kt_http_client_open(const char *ca_file, const kt_bell *stop, kt_http_
                               kt_error *err);
 void kt_http_client_close(kt_http_client *client); /* accepts NULL */
 
-/* KT_OK for any whole answer. A message names the server, but not the URL, which may hold a token. */
+/* KT_OK for any whole answer. A message names the server, but not the URL, which may hold a token.
+ */
 kt_status kt_http_client_call(kt_http_client *client, const kt_http_call *call,
                               kt_http_answer *answer, kt_error *err);
