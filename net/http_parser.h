@@ -43,7 +43,7 @@ typedef struct {
 /* Returns how many bytes it took: all, unless the request is now complete or refused. */
 size_t kt_http_parse(kt_http_parser *parser, const char *data, size_t len);
 
-kt_span kt_http_parser_header(const kt_http_parser *parser, const char *name);
+kt_span kt_http_parser_header(const kt_http_parser *parser, const char *wanted);
 
 /* Frees its memory and makes it ready for the next request. */
 void kt_http_parser_reset(kt_http_parser *parser);
