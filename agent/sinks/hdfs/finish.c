@@ -84,7 +84,7 @@ static bool attempt(kt_hdfs_files *files, kt_hdfs_output *output)
         kt_log(logger, KT_LOG_ERROR, "%s; %s keeps its in-use name", err.message, path);
         return true;
     }
-    if (kt_now_ms() >= files->quiet_until) {
+    if (rc != KT_ESTATE && kt_now_ms() >= files->quiet_until) { /* HDFS is still cutting it */
         kt_log(logger, KT_LOG_WARNING, "%s; %s keeps its in-use name for now", err.message, path);
         files->quiet_until = kt_deadline(QUIET_MS);
     }
