@@ -10,7 +10,10 @@ from support.events import put
 EVERY_ESCAPE = "%Y-%y-%m-%n-%d-%e-%j/%H-%k-%I-%l-%M-%S-%p-%z/%a-%A-%b-%B-%s-%t-%%-%q/%D"
 CASES = {
     "escapes": (EVERY_ESCAPE, {"timeZone": "America/St_Johns"}),
-    "headers": ("%{app}/x%{absent}/%[localhost]", {"filePrefix": "%{app}-%Y", "fileSuffix": ".log"}),
+    "headers": (
+        "%{app}/x%{absent}/%[localhost]",
+        {"filePrefix": "%{app}-%Y", "fileSuffix": ".log"},
+    ),
     "seconds": ("%M%S-%s-%t", {"round": True, "roundValue": 7, "timeZone": "UTC+8"}),
     "minutes": (
         "%H%M%S-%s",

@@ -101,7 +101,9 @@ def test_an_event_without_a_time_is_filed_under_the_present(sink, out):
     assert texts(out / "5") == ["good\n"]
     late = [path for path in files(out) if int(path.parent.name) >= before]
     assert "".join(path.read_text() for path in late) == "none\nbad\n"
-    assert 'current time so far: 2; the latest because the timestamp header is "noon"' in running.log
+    assert (
+        'current time so far: 2; the latest because the timestamp header is "noon"' in running.log
+    )
 
 
 @pytest.mark.parametrize("zone", ["Europe/Dublin", "Australia/Lord_Howe", "America/Nuuk"])
@@ -122,9 +124,9 @@ def test_time_zones_agree_with_python(sink, out, zone):
 
 def test_the_least_recently_used_file_closes(sink, out):
     running = sink("%{k}", {"hdfs.maxOpenFiles": 2})
-    for count, key in enumerate("abac", 1):
+    for key, text in [("a", "a\n"), ("b", "b\n"), ("a", "a\na\n"), ("c", "c\n")]:
         running.put((key, {"k": key}))
-        running.wait_until(lambda count=count: "".join(texts(out)).count("\n") == count)
+        running.wait_until(lambda key=key, text=text: texts(out / key) == [text])
     running.wait_until(lambda: finished(out) == ["b\n"])
 
 
@@ -225,19 +227,21 @@ RPC = "hdfs://127.0.0.1:8020/x"
         ("hdfs:///x", {}, HA, 0, BOTH),
         ("/x/%Y", {}, HA, 0, BOTH),
         ("file:///x", {"hdfs.timeZone": "UTC+8"}, HA, 0, "so GMT is used"),
-        ("hdfs:///x", {}, {}, 1, "names no host"),
-        ("s3a://bucket/x", {}, {}, 1, "s3a:// is not supported"),
-        ("hdfs://%{host}/x", {}, {}, 1, "escapes cannot choose the name node"),
-        ("%{folder}", {}, {}, 1, "a header cannot choose the whole path"),
-        ("swebhdfs://127.0.0.1/x", {"kt.webhdfs": "http://127.0.0.1:1"}, {}, 1, "https://"),
-        (RPC, {"hdfs.kerberosKeytab": "k"}, {}, 1, "Kerberos is not supported"),
-        (RPC, {}, {"hadoop.security.authentication": "kerberos"}, 1, "asks for Kerberos"),
-        (RPC, {}, {"broken": "<"}, 1, "core-site.xml: line 1"),
+        ("hdfs:///x", {}, {}, 2, "names no host"),
+        ("s3a://bucket/x", {}, {}, 2, "s3a:// is not supported"),
+        ("hdfs://%{host}/x", {}, {}, 2, "escapes cannot choose the name node"),
+        ("%{folder}", {}, {}, 2, "a header cannot choose the whole path"),
+        ("swebhdfs://127.0.0.1/x", {"kt.webhdfs": "http://127.0.0.1:1"}, {}, 2, "https://"),
+        (RPC, {"hdfs.kerberosKeytab": "k"}, {}, 2, "Kerberos is not supported"),
+        (RPC, {}, {"hadoop.security.authentication": "kerberos"}, 2, "asks for Kerberos"),
+        (RPC, {}, {"broken": "<"}, 2, "core-site.xml: line 1"),
     ],
 )
 def test_check_finds_the_name_node(tmp_path, path, properties, site, status, told):
     rows = (f"<property><name>{k}</name><value>{v}</value></property>" for k, v in site.items())
     (tmp_path / "core-site.xml").write_text(f"<configuration>{''.join(rows)}</configuration>")
-    conf = flow(sources={"r1": {"type": "seq"}}, sinks={"k1": TEXT | {"hdfs.path": path} | properties})
+    conf = flow(
+        sources={"r1": {"type": "seq"}}, sinks={"k1": TEXT | {"hdfs.path": path} | properties}
+    )
     result = check(tmp_path, conf, env={"HADOOP_CONF_DIR": str(tmp_path)}, status=status)
     assert told in result.out + result.err

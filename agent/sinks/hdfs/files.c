@@ -71,8 +71,8 @@ void kt_hdfs_files_close(kt_hdfs_files *files)
     if (!files)
         return;
     kt_hdfs_output *output;
-    TAILQ_FOREACH (output, &files->closed, link)
-        output->retry_at = 0;
+    TAILQ_FOREACH(output, &files->closed, link)
+    output->retry_at = 0;
     files->finish_at = files->paused_until = 0;
     (void)kt_hdfs_files_finish(files);
     if (files->closed_count > 0)
@@ -196,9 +196,9 @@ void kt_hdfs_files_end(kt_hdfs_files *files, kt_hdfs_output *output)
 static void note_all(kt_hdfs_journal *journal, const struct kt_hdfs_output_list *list)
 {
     const kt_hdfs_output *output;
-    TAILQ_FOREACH (output, list, link)
-        if (output->note.size > 0)
-            kt_hdfs_journal_add(journal, &output->note);
+    TAILQ_FOREACH(output, list, link)
+    if (output->note.size > 0)
+        kt_hdfs_journal_add(journal, &output->note);
 }
 
 kt_status kt_hdfs_files_record(kt_hdfs_files *files, bool sync, kt_error *err)

@@ -170,7 +170,10 @@ static kt_status open_journal(kt_hdfs_files *files, kt_error *err)
     if (files->conf->journal_folder)
         kt_buffer_puts(&folder, files->conf->journal_folder);
     else
-        kt_buffer_printf(&folder, "%s/.flume/hdfs", user ? user->pw_dir : home && *home ? home : ".");
+        kt_buffer_printf(&folder, "%s/.flume/hdfs",
+                         user            ? user->pw_dir
+                         : home && *home ? home
+                                         : ".");
     kt_buffer_printf(&identity, "%s\n%s\n%s\n%s", to->sink->agent, to->sink->name, to->addresses,
                      to->root);
     kt_status rc = kt_hdfs_journal_open(&files->journal, kt_buffer_text(&folder),

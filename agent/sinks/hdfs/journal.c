@@ -121,8 +121,8 @@ kt_status kt_hdfs_journal_read(kt_hdfs_journal *journal, kt_hdfs_note_fn *visit,
 {
     kt_buffer bytes = {0};
     kt_status rc = kt_file_read(journal->path.data, MAX_BYTES, &bytes, err);
-    if (rc == KT_OK &&
-        (rc = kt_hdfs_journal_parse((kt_span){bytes.data, bytes.len}, visit, context, err)) != KT_OK)
+    if (rc == KT_OK && (rc = kt_hdfs_journal_parse((kt_span){bytes.data, bytes.len}, visit, context,
+                                                   err)) != KT_OK)
         kt_wrap(err, rc, "%s", journal->path.data);
     kt_buffer_free(&bytes);
     return rc;

@@ -130,7 +130,8 @@ static kt_status local_cut(kt_hdfs_store *store, const char *path, int64_t size,
         return KT_OK;
     int fd = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return errno == ENOENT ? gone(path, err) : kt_fail_errno(err, errno, "cannot open %s", path);
+        return errno == ENOENT ? gone(path, err)
+                               : kt_fail_errno(err, errno, "cannot open %s", path);
     struct stat status;
     kt_status rc = KT_OK;
     if (fstat(fd, &status) < 0 ||

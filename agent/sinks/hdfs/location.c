@@ -167,8 +167,9 @@ static kt_status find_name_nodes(search *state, uri where, kt_error *err)
     if (state->conf->webhdfs) {
         kt_buffer_puts(addresses, state->conf->webhdfs);
         if (state->secure && strcasestr(state->conf->webhdfs, "http://"))
-            return kt_fail(err, KT_ECONFIG, "the cluster is to be reached by TLS, so kt.webhdfs "
-                                            "must have https:// addresses");
+            return kt_fail(err, KT_ECONFIG,
+                           "the cluster is to be reached by TLS, so kt.webhdfs "
+                           "must have https:// addresses");
     } else if (where.authority.len == 0) {
         return kt_fail(err, KT_ECONFIG,
                        "it names no host, and no fs.defaultFS does; set kt.webhdfs or "
