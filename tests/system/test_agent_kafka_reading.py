@@ -130,7 +130,7 @@ def test_a_reload_of_the_reader_or_its_sink_loses_nothing(
         running.process.popen.send_signal(signal.SIGHUP)
         if change:
             running.wait_until(lambda: clients(kt_broker, group, topic) == ["renamed"])
-        lines += numbered(100, len(lines))
+        lines.extend(numbered(100, len(lines)))
         produce(kt_broker, topic, lines[-100:])
         running.wait_until(lambda: committed(kt_broker, topic, group) == len(lines))
     running.stop()
