@@ -89,6 +89,17 @@ kt_add_component(agent
     sources/spool/send_file.c
     sources/spool/watch.c
     sources/spooldir.c
+    sources/http.c
+    sources/http/json_events.c
+    sources/http/json_handler.c
+    sources/http/json_tokens.c
+    sources/loop.c
+    sources/syslog/events.c
+    sources/syslog/header.c
+    sources/syslog/intake.c
+    sources/syslog/stream_peer.c
+    sources/syslogtcp.c
+    sources/syslogudp.c
     sinks/file_roll.c
     sinks/serializer.c
     sinks/compressor.c

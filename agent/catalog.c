@@ -1,20 +1,27 @@
 #include "agent/catalog.h"
 
+/* clang-format off */
 extern const kt_source_type kt_source_avro;
 extern const kt_source_type kt_source_exec;
+extern const kt_source_type kt_source_http;
 extern const kt_source_type kt_source_kafka;
 extern const kt_source_type kt_source_netcat;
 extern const kt_source_type kt_source_seq;
 extern const kt_source_type kt_source_spooldir;
+extern const kt_source_type kt_source_syslogtcp;
+extern const kt_source_type kt_source_syslogudp;
 extern const kt_source_type kt_source_taildir;
 
 const kt_source_type *const kt_source_types[] = {
     &kt_source_avro,
     &kt_source_exec,
+    &kt_source_http,
     &kt_source_kafka,
     &kt_source_netcat,
     &kt_source_seq,
     &kt_source_spooldir,
+    &kt_source_syslogtcp,
+    &kt_source_syslogudp,
     &kt_source_taildir,
     NULL,
 };
@@ -30,11 +37,16 @@ extern const kt_interceptor_type kt_interceptor_timestamp;
 extern const kt_interceptor_type kt_interceptor_uuid;
 
 const kt_interceptor_type *const kt_interceptor_types[] = {
-    &kt_interceptor_host,           &kt_interceptor_regex_extractor,
-    &kt_interceptor_regex_filter,   &kt_interceptor_remove_header,
-    &kt_interceptor_search_replace, &kt_interceptor_static,
-    &kt_interceptor_timestamp,      &kt_interceptor_uuid,
-    &kt_interceptor_shared_object,  NULL,
+    &kt_interceptor_host,
+    &kt_interceptor_regex_extractor,
+    &kt_interceptor_regex_filter,
+    &kt_interceptor_remove_header,
+    &kt_interceptor_search_replace,
+    &kt_interceptor_shared_object,
+    &kt_interceptor_static,
+    &kt_interceptor_timestamp,
+    &kt_interceptor_uuid,
+    NULL,
 };
 
 extern const kt_channel_type kt_channel_file;
@@ -64,3 +76,4 @@ const kt_sink_type *const kt_sink_types[] = {
     &kt_sink_null,
     NULL,
 };
+/* clang-format on */

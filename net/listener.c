@@ -46,6 +46,13 @@ static kt_endpoint endpoint_of(const socket_address *address)
     return endpoint;
 }
 
+kt_endpoint kt_endpoint_of(const struct sockaddr_storage *address)
+{
+    socket_address copy;
+    memcpy(&copy, address, sizeof copy);
+    return endpoint_of(&copy);
+}
+
 bool kt_local_endpoint(int fd, kt_endpoint *endpoint)
 {
     socket_address address = {.v6 = {0}};
@@ -90,14 +97,12 @@ static void on_rested(evutil_socket_t fd, short what, void *arg)
         rest(listener, errno);
 }
 
-static void on_readable(evutil_socket_t fd, short what, void *arg)
+static void accept_waiting(kt_listener *listener, int most)
 {
-    (void)what;
-    kt_listener *listener = arg;
-    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+    for (int i = 0; i < most; i++) {
         socket_address address = {.v6 = {0}};
         socklen_t len = sizeof address;
-        int client = accept4(fd, &address.any, &len, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        int client = accept4(listener->fd, &address.any, &len, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (client >= 0) {
             (void)set_option(client, IPPROTO_TCP, TCP_NODELAY, 1);
             (void)set_option(client, SOL_SOCKET, SO_KEEPALIVE, 1);
@@ -111,6 +116,13 @@ static void on_readable(evutil_socket_t fd, short what, void *arg)
             return;
         } /* Any other error belongs to one client, which is gone. */
     }
+}
+
+static void on_readable(evutil_socket_t fd, short what, void *listener)
+{
+    (void)fd;
+    (void)what;
+    accept_waiting(listener, ACCEPTS_PER_TURN);
 }
 
 static kt_status resolve(const kt_listener_options *options, socket_address *address, kt_error *err)
@@ -145,15 +157,15 @@ static kt_status explain_bind_failure(int errnum, kt_error *err)
     }
 }
 
-static kt_status bind_socket(kt_listener *listener, const kt_listener_options *options,
-                             kt_error *err)
+/* The caller closes `*out`, also after a failure. */
+static kt_status bind_socket(const kt_listener_options *options, int type, int *out,
+                             kt_endpoint *bound, kt_error *err)
 {
     socket_address address = {.v6 = {0}};
     kt_status rc = resolve(options, &address, err);
     if (rc != KT_OK)
         return rc;
-    int fd = socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    listener->fd = fd;
+    int fd = *out = socket(address.any.sa_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return explain_bind_failure(errno, err);
     /* Accepted sockets inherit the buffer sizes. */
@@ -161,12 +173,28 @@ static kt_status bind_socket(kt_listener *listener, const kt_listener_options *o
         (void)set_option(fd, SOL_SOCKET, SO_SNDBUF, options->send_buffer_bytes);
     if (options->receive_buffer_bytes > 0)
         (void)set_option(fd, SOL_SOCKET, SO_RCVBUF, options->receive_buffer_bytes);
-    if (!set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
+    /* For UDP, SO_REUSEADDR would let a second process take the datagrams. */
+    bool stream = type == SOCK_STREAM;
+    if (!set_option(fd, SOL_SOCKET, SO_REUSEADDR, stream) ||
         bind(fd, &address.any, sizeof address) != 0 ||
-        listen(fd, options->backlog > 0 ? options->backlog : SOMAXCONN) != 0 ||
-        !kt_local_endpoint(fd, &listener->endpoint))
+        (stream && listen(fd, options->backlog > 0 ? options->backlog : SOMAXCONN) != 0) ||
+        !kt_local_endpoint(fd, bound))
         return explain_bind_failure(errno, err);
     return KT_OK;
+}
+
+kt_status kt_datagram_bind(const kt_listener_options *options, int *fd, kt_endpoint *bound,
+                           kt_error *err)
+{
+    *fd = -1;
+    kt_status rc = bind_socket(options, SOCK_DGRAM, fd, bound, err);
+    if (rc == KT_OK)
+        return KT_OK;
+    if (*fd >= 0)
+        (void)close(*fd);
+    *fd = -1;
+    return kt_wrap(err, rc, "cannot listen on %s (UDP)",
+                   kt_format_address(options->host, options->port).text);
 }
 
 static kt_status watch(kt_listener *listener, struct event_base *loop, kt_error *err)
@@ -189,7 +217,7 @@ kt_status kt_listener_open(struct event_base *loop, const kt_listener_options *o
                               .accepted = options->accepted,
                               .context = options->context,
                               .logger = options->logger};
-    kt_status rc = bind_socket(listener, options, err);
+    kt_status rc = bind_socket(options, SOCK_STREAM, &listener->fd, &listener->endpoint, err);
     if (rc == KT_OK)
         rc = watch(listener, loop, err);
     if (rc != KT_OK) {
@@ -204,6 +232,12 @@ kt_status kt_listener_open(struct event_base *loop, const kt_listener_options *o
 const kt_endpoint *kt_listener_endpoint(const kt_listener *listener)
 {
     return &listener->endpoint;
+}
+
+void kt_listener_finish(kt_listener *listener)
+{
+    accept_waiting(listener, SOMAXCONN);
+    kt_listener_close(listener);
 }
 
 void kt_listener_close(kt_listener *listener)

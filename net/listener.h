@@ -1,4 +1,4 @@
-/* A listening TCP socket on an event loop. */
+/* Listening sockets: TCP on an event loop, and UDP. */
 #pragma once
 
 #include "base/log.h"
@@ -41,6 +41,15 @@ const kt_endpoint *kt_listener_endpoint(const kt_listener *listener);
 
 /* Accepts NULL. */
 void kt_listener_close(kt_listener *listener);
+
+/* Accepts the clients in the backlog, who may already have sent data, and then closes. */
+void kt_listener_finish(kt_listener *listener);
+
+/* A non-blocking UDP socket, by the options' host, port and buffers. `*fd` is -1 on failure. */
+kt_status kt_datagram_bind(const kt_listener_options *options, int *fd, kt_endpoint *bound,
+                           kt_error *err);
+
+kt_endpoint kt_endpoint_of(const struct sockaddr_storage *address);
 
 /* This side of a socket. False, with errno set, on failure. */
 bool kt_local_endpoint(int fd, kt_endpoint *endpoint);

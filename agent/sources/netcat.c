@@ -1,10 +1,10 @@
 /* The netcat source: lines over TCP. A full channel stalls its peers, which cannot send again. */
 #include "agent/sources/encoding.h"
+#include "agent/sources/loop.h"
 #include "agent/sources/stream/line_peer.h"
 #include "base/error.h"
 
 #include <errno.h>
-#include <event2/event.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -16,8 +16,8 @@ typedef struct {
 } netcat_conf;
 
 typedef struct {
+    kt_source_loop loop;
     kt_listener *listener;
-    struct event *stop;
     kt_line_service service;
 } netcat_source;
 
@@ -69,45 +69,26 @@ static void netcat_close(void *state)
 {
     netcat_source *source = state;
     kt_listener_close(source->listener);
-    if (source->stop)
-        event_free(source->stop);
-    if (source->service.loop)
-        event_base_free(source->service.loop);
+    kt_source_loop_close(&source->loop);
     if (source->service.converts)
         iconv_close(source->service.to_utf8);
     free(source);
-}
-
-static void on_stop(evutil_socket_t fd, short what, void *loop)
-{
-    (void)fd;
-    (void)what;
-    (void)event_base_loopexit(loop, NULL);
 }
 
 static kt_status listen_for_peers(netcat_source *source, const netcat_conf *conf, kt_error *err)
 {
     kt_line_service *service = &source->service;
     const kt_component *context = service->context;
-    service->loop = event_base_new();
-    if (service->loop)
-        source->stop =
-            event_new(service->loop, kt_bell_fd(context->stop), EV_READ, on_stop, service->loop);
-    if (!source->stop || event_add(source->stop, NULL) != 0)
-        return kt_fail_errno(err, errno, "cannot create an event loop");
-
+    service->loop = source->loop.base;
     kt_listener_options options = {.host = conf->bind,
                                    .port = (int32_t)conf->port,
                                    .accepted = kt_line_peer_accept,
                                    .context = service,
                                    .logger = &context->logger};
     kt_status rc = kt_listener_open(service->loop, &options, &source->listener, err);
-    if (rc != KT_OK)
-        return rc;
-    const kt_endpoint *bound = kt_listener_endpoint(source->listener);
-    kt_log(&context->logger, KT_LOG_INFO, "listening on %s",
-           kt_format_address(bound->host, bound->port).text);
-    return KT_OK;
+    if (rc == KT_OK)
+        kt_source_announce(context, kt_listener_endpoint(source->listener));
+    return rc;
 }
 
 static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, void **out,
@@ -130,6 +111,8 @@ static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, voi
             rc = kt_fail_errno(err, errno, "cannot convert from %s", KT_SHOW(conf->encoding));
     }
     if (rc == KT_OK)
+        rc = kt_source_loop_open(&source->loop, context, err);
+    if (rc == KT_OK)
         rc = listen_for_peers(source, conf, err);
     if (rc == KT_OK)
         *out = source;
@@ -141,10 +124,8 @@ static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, voi
 static kt_status netcat_run(void *state, kt_error *err)
 {
     netcat_source *source = state;
-    kt_status rc = KT_OK;
-    if (event_base_dispatch(source->service.loop) < 0)
-        rc = kt_fail_errno(err, errno, "the event loop failed");
-    kt_listener_close(source->listener);
+    kt_status rc = kt_source_loop_run(&source->loop, err);
+    kt_listener_finish(source->listener);
     source->listener = NULL;
     kt_line_peers_finish(&source->service);
     return rc;
