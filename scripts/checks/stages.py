@@ -60,12 +60,12 @@ def _fuzz() -> Tally:
     return check_all((fuzzer.name, _fuzz_command(fuzzer)) for fuzzer in fuzzers)
 
 
-def _pytest(*suites: str) -> Tally:
-    report = OUTPUT / "pytest.xml"
+def _pytest(*suites: str, workers: int = _PYTEST_WORKERS) -> Tally:
+    report = OUTPUT / f"{suites[0]}.xml"
     command = [
         "pytest",
         "--quiet",
-        f"--numprocesses={_PYTEST_WORKERS}",
+        f"--numprocesses={workers}",
         "--dist=loadgroup",
         f"--timeout={_PYTEST_TIMEOUT_S}",
         "--durations=5",
@@ -88,6 +88,11 @@ _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
     "demo": ("scripts/demo with the optimised build", _demo),
     "system": ("the sanitized commands against a broker", partial(_pytest, "system")),
     "interop": ("the same beside Kafka's own tools and clients", partial(_pytest, "interop")),
+    # Alone: its producers keep their pace, so on a busy machine the brokers would never catch up.
+    "faults": (
+        "both engines through faults of three brokers",
+        partial(_pytest, "faults", workers=0),
+    ),
 }
 
 
