@@ -1,5 +1,6 @@
 #include "regex/regex.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "regex/java_syntax.h"
 
@@ -10,6 +11,7 @@
 
 enum {
     MOST_STEPS = 10 * 1000 * 1000,
+    WARNING_INTERVAL_MS = 60 * 1000,
     FIRST_STACK = 32 << 10,
     MOST_MEMORY = 8 << 20,
     REPLACEMENT_CHARACTER = 0xFFFD,
@@ -27,6 +29,8 @@ struct kt_regex {
     kt_buffer mended;
     size_t *mends; /* where each stand-in starts in `mended`, ascending */
     size_t mend_count, mend_capacity;
+
+    int64_t quiet_until;
 };
 
 static kt_status compile_code(kt_regex *regex, const char *expression, uint32_t options,
@@ -203,10 +207,18 @@ size_t kt_regex_group_named(const kt_regex *regex, const char *name)
     return group > 0 ? (size_t)group : 0;
 }
 
-bool kt_regex_matches(kt_regex *regex, const char *name)
+bool kt_regex_matches(kt_regex *regex, const char *name, bool to_skip, const kt_logger *logger)
 {
     bool found;
-    return kt_regex_find(regex, kt_span_of(name), &found, NULL) == KT_OK && found;
+    kt_error err;
+    if (kt_regex_find(regex, kt_span_of(name), &found, &err) == KT_OK)
+        return found;
+    if (kt_now_ms() >= regex->quiet_until) {
+        regex->quiet_until = kt_deadline(WARNING_INTERVAL_MS);
+        kt_log(logger, KT_LOG_WARNING, "%s is not read, as its name cannot be matched: %s",
+               KT_SHOW(name), err.message);
+    }
+    return to_skip;
 }
 
 void kt_regex_free(kt_regex *regex)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/log.h"
 #include "base/text.h"
 
 typedef struct kt_regex kt_regex;
@@ -31,7 +32,10 @@ kt_span kt_regex_group(const kt_regex *regex, size_t group);
 size_t kt_regex_group_count(const kt_regex *regex);
 size_t kt_regex_group_named(const kt_regex *regex, const char *name); /* 0 when there is none */
 
-/* For file names: one that reaches a limit does not match. */
-bool kt_regex_matches(kt_regex *regex, const char *name);
+/*
+ * For choosing files or topics by name. At a limit the answer is `to_skip`, the one that makes the
+ * caller leave that name alone, and a warning says so, at most once a minute.
+ */
+bool kt_regex_matches(kt_regex *regex, const char *name, bool to_skip, const kt_logger *logger);
 
 void kt_regex_free(kt_regex *regex); /* accepts NULL */

@@ -56,7 +56,8 @@ static bool is_wanted(const kt_subscription *subscription, const char *topic)
         bool internal =
             strcmp(topic, "__consumer_offsets") == 0 || strcmp(topic, "__transaction_state") == 0;
         return !(internal && subscription->settings->consumer.exclude_internal_topics) &&
-               kt_regex_matches(subscription->pattern, topic);
+               kt_regex_matches(subscription->pattern, topic, false,
+                                &subscription->settings->logger);
     }
     kt_span rest = kt_span_of(subscription->topics), name;
     while (kt_list_next(&rest, ',', &name))

@@ -167,6 +167,7 @@ static kt_status spool_open(const kt_component *context, kt_outlet *outlet, void
     if (!source)
         return kt_fail_nomem(err);
     *source = (kt_spool){.context = context, .conf = context->conf, .outlet = outlet};
+    source->folder.logger = &context->logger;
     kt_status rc;
     if ((rc = open_folder(source->conf, &source->folder, err)) != KT_OK ||
         (rc = open_encoder(source, err)) != KT_OK ||

@@ -174,3 +174,18 @@ def test_mistakes_are_named(tmp_path, spool):
     result = check(tmp_path, conf, status=2)
     for words in ("write .* for any text", "'UTF-9' is not a character set", "transactionCapacity"):
         assert words in result.out + result.err
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [{"includePattern": "(a|aa)+b?|ok"}, {"ignorePattern": "(a|aa)+b?"}],
+    ids=["in", "out"],
+)
+def test_a_name_at_the_match_limit_is_left_aloud(agent, spool, pattern):
+    endless = spool.drop("a" * 60 + "!b", b"unsure", 1000)
+    spool.drop("ok", b"sure", 2000)
+    running = agent(spool.conf(**pattern))
+    running.wait_until(spool.completed("ok"))
+    assert running.stop().err.count("its name cannot be matched") == 1
+    assert endless.exists()
+    assert spool.lines == ["sure"]

@@ -484,3 +484,12 @@ def test_two_sources_cannot_share_positions(tail, agent):
 def test_faults(tail, properties, message):
     assert message in check(tail.folder, tail.conf(**properties), status=2).err
     assert not tail.positions.parent.exists()
+
+
+def test_a_name_at_the_match_limit_is_left_aloud(tail):
+    tail.append(["unsure"], "a" * 60 + "!b")
+    tail.append(["sure"], "aa")
+    tail.start("(a|aa)+b?")
+    tail.wait(["sure"])
+    assert tail.agent.stop().err.count("its name cannot be matched") == 1
+    assert tail.lines == ["sure"]

@@ -31,13 +31,14 @@ static path_text join(const char *folder, const char *name, const char *suffix)
 
 static bool is_hidden(const kt_spool_folder *folder, const FTSENT *entry)
 {
-    return entry->fts_name[0] == '.' || kt_regex_matches(folder->ignore, entry->fts_name);
+    return entry->fts_name[0] == '.' ||
+           kt_regex_matches(folder->ignore, entry->fts_name, true, folder->logger);
 }
 
 static bool is_waiting(const kt_spool_folder *folder, const FTSENT *entry, const char *name)
 {
     if (kt_ends_with(name, folder->suffix) || is_hidden(folder, entry) ||
-        !kt_regex_matches(folder->include, entry->fts_name))
+        !kt_regex_matches(folder->include, entry->fts_name, false, folder->logger))
         return false;
     return folder->ending != KT_SPOOL_TRACK ||
            access(join(folder->tracker, name, folder->suffix).text, F_OK) != 0;

@@ -24,6 +24,7 @@ typedef struct {
     const char *suffix;
     kt_regex *include;
     kt_regex *ignore;
+    const kt_logger *logger;
     bool recursive;
     kt_spool_order order;
     kt_spool_ending ending;

@@ -140,7 +140,8 @@ static bool is_hidden(const kt_folders *folders, const char *name)
 static int group_of(const kt_folders *folders, size_t first, const char *name)
 {
     for (size_t i = first; i < folders->count; i++)
-        if (folders->groups[i].first == first && kt_regex_matches(folders->groups[i].names, name))
+        if (folders->groups[i].first == first &&
+            kt_regex_matches(folders->groups[i].names, name, false, folders->logger))
             return (int)i;
     return KT_NO_GROUP;
 }
