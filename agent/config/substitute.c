@@ -135,6 +135,12 @@ static const char *look_up(expansion *e, const char *name, int depth, kt_buffer 
     return NULL;
 }
 
+/* In a replaceString, a bare name is a group's, and the interceptor refuses one that is not. */
+static bool names_group(const expansion *e, const char *name)
+{
+    return kt_ends_with(e->setting->key, ".replaceString") && !strchr(name, ':');
+}
+
 static void put_reference(expansion *e, kt_span whole, int depth, kt_buffer *out)
 {
     kt_buffer name = {0};
@@ -152,7 +158,8 @@ static void put_reference(expansion *e, kt_span whole, int depth, kt_buffer *out
     }
     /* In a command, a bare one is most likely the shell's. */
     bool for_shell = kt_ends_with(e->setting->key, ".command") && !strchr(text, ':');
-    if (why && !fallback && e->settings->flow->finding_count < KT_CONFIG_MAX_PROPERTIES)
+    if (why && !fallback && !names_group(e, text) &&
+        e->settings->flow->finding_count < KT_CONFIG_MAX_PROPERTIES)
         kt_flow_find(e->settings->flow, for_shell ? KT_FINDING_NOTE : KT_FINDING_WARNING,
                      e->setting->place, "%s: %s has no value and stays as it is written: %s",
                      KT_SHOW(e->setting->key),

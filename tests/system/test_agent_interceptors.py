@@ -77,6 +77,12 @@ def test_bytes_that_are_not_utf8_survive(through):
     assert events == [("\udcff<\udcfe#\udcc3>é#\udcff", {"inner": "\udcfe1\udcc3"})]
 
 
+def test_a_named_group_is_no_missing_property(through):
+    events, log = through([replacer(r"(?<digit>\d)", "<${digit}>")], ["a1"])
+    assert events == [("a<1>", {})]
+    assert "has no value" not in log
+
+
 def test_a_body_outside_its_charset_is_still_masked(through):
     events, _ = through([replacer(r"\d", "#", charset="US-ASCII")], [b"\xff12", b"\xffab"])
     assert events == [("?##", MARK), ("\udcffab", {})]
