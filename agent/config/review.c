@@ -248,6 +248,16 @@ static const char *nearest_property(const kt_part *part, const char *typed)
     return nearest.best;
 }
 
+/* Flume ignores these on a type that lacks them, and leaves the port open or the traffic plain. */
+static bool asks_for_security(const char *name, const char *value)
+{
+    static const char *const switches[] = {"ssl", "enableSSL", "ipFilter", NULL};
+    for (size_t i = 0; switches[i]; i++)
+        if (kt_span_is_nocase(kt_span_of(name), switches[i]))
+            return kt_span_is_nocase(kt_span_of(value), "true");
+    return false;
+}
+
 static void parse_rest(kt_review *review, kt_setting *setting, const char *name)
 {
     kt_part *part = review->part;
@@ -259,6 +269,11 @@ static void parse_rest(kt_review *review, kt_setting *setting, const char *name)
                      KT_SHOW(name), family->help ? family->help : "");
     else if (family)
         parse_given(review, family, setting);
+    else if (asks_for_security(name, setting->value))
+        kt_review_fault(review, name,
+                        "type %s has no such property, and a security setting is never ignored; "
+                        "check its spelling, or remove it",
+                        part->type->alias ? part->type->alias : part->type->java_class);
     else if (nearest && lacks_first_word(name, nearest))
         kt_review_warn(review, name, "unknown property, ignored; did you mean %.*s.%s?",
                        (int)strcspn(nearest, "."), nearest, KT_SHOW(name));

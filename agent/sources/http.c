@@ -78,7 +78,7 @@ static const kt_prop props[] = {
     {0},
 };
 
-/* Jetty takes its TLS settings with or without their prefix. */
+/* Whoever leaves out the prefix still expects clients to be checked. */
 static void refuse_jetty_tls(kt_review *review, const http_conf *conf)
 {
     static const char *const unprefixed[] = {"needClientAuth", "wantClientAuth"};

@@ -246,3 +246,15 @@ def test_check_names_each_fault_and_each_idle_setting(tmp_path, keys, serving):
     for name, (_, cause) in zip(sources, cases, strict=True):
         assert any(f"source {name}:" in line and cause in line for line in result.err.splitlines())
     assert PASSWORD not in result.err + result.out
+
+
+@pytest.mark.parametrize(
+    ("kind", "switch"), [("syslogudp", "ssl"), ("http", "ipFilter"), ("avro", "ipfilter")]
+)
+def test_a_security_switch_that_the_type_lacks_is_refused(tmp_path, kind, switch):
+    def conf(value):
+        source = {"type": kind, "bind": "127.0.0.1", "port": 0, switch: value}
+        return flow(sources={"r1": source}, sinks={"k1": {"type": "null"}})
+
+    assert f"{switch}: type {kind} has no such" in check(tmp_path, conf(True), status=2).err
+    check(tmp_path, conf(False))
