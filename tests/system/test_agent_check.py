@@ -141,6 +141,17 @@ def test_channels_that_would_fill(tmp_path):
     ]
 
 
+def test_an_optional_channel_that_would_fill_holds_up_nothing(tmp_path):
+    (warning,) = findings(
+        tmp_path,
+        "warning",
+        sources={"in": NETCAT | {"selector.optional": "d"}},
+        channels={"c": MEMORY, "d": MEMORY},
+        sinks={"a": NULL},
+    )
+    assert "channel d, so it will fill and then go without events" in warning
+
+
 def test_competing_sinks(tmp_path):
     notes = findings(tmp_path, "note", sinks={"a": NULL, "b": NULL})
     assert any(note.startswith("a, b compete for channel c1") for note in notes)

@@ -50,6 +50,15 @@ static void advise_on_loss(kt_flow *flow, const kt_flow_part *channel, const cha
                      lost);
 }
 
+static bool is_required(const kt_flow *flow, size_t channel)
+{
+    for (size_t i = 0; i < flow->source_count; i++) {
+        if (kt_source_requires(&flow->sources[i], channel))
+            return true;
+    }
+    return false;
+}
+
 static void advise_on_takers(kt_flow *flow, size_t channel)
 {
     const kt_flow_part *part = &flow->channels[channel].part;
@@ -63,17 +72,18 @@ static void advise_on_takers(kt_flow *flow, size_t channel)
         drained |= drains_while_healthy(flow, &flow->groups[i], channel);
     }
     const char *lost = flow->channels[channel].lost_sink;
+    const char *effect = is_required(flow, channel) ? "will fill and hold up its sources"
+                                                    : "will fill and then go without events";
     if (!drained && lost)
-        advise_on_loss(flow, part, "will fill and hold up its sources", "sink", lost);
+        advise_on_loss(flow, part, effect, "sink", lost);
     else if (takers == 0 && flow->channels[channel].type->start_fetching)
         kt_flow_find(flow, KT_FINDING_NOTE, part->place,
                      "no sink takes from channel %s: its events are left for others to read",
                      part->name);
     else if (takers == 0)
         kt_flow_find(flow, KT_FINDING_WARNING, part->place,
-                     "no sink takes from channel %s, so it will fill and hold up its sources; "
-                     "name it as a sink's channel",
-                     part->name);
+                     "no sink takes from channel %s, so it %s; name it as a sink's channel",
+                     part->name, effect);
     else if (!drained)
         kt_flow_find(flow, KT_FINDING_WARNING, part->place,
                      "only standby sinks take from channel %s, so it will fill while the preferred "
