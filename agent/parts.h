@@ -153,6 +153,9 @@ void kt_agent_retire_channel(kt_agent *agent, kt_running_channel *channel,
 /* Starts the hand-overs, and closes the retired parts that are done. Whether any was closed. */
 bool kt_agent_tend_retired(kt_agent *agent);
 
+/* Whether the source may still put events into the channel. */
+bool kt_part_feeds(const kt_running_source *source, const kt_running_channel *channel);
+
 /* A retired source that may still put events into the channel, or NULL. */
 kt_running_source *kt_agent_retired_feeder(const kt_agent *agent,
                                            const kt_running_channel *channel);

@@ -78,6 +78,28 @@ static void retire_sources(kt_agent *agent, const kt_layout *next)
     }
 }
 
+/* Only closing a Kafka channel cuts short a put that waits for its brokers. */
+static bool ends_as_channels_close(const kt_running_source *source, const kt_layout *next)
+{
+    for (size_t i = 0; i < source->planned->channel_count; i++) {
+        const kt_running_channel *channel = source->channels[i];
+        if (channel->channel->type->start_fetching && has_channel(next, channel))
+            return false;
+    }
+    return kt_bell_rung(source->give_up);
+}
+
+static bool is_still_fed(const kt_agent *agent, const kt_layout *next,
+                         const kt_running_channel *old)
+{
+    for (const kt_running_source *source = agent->retired_sources; source; source = source->next) {
+        if (kt_part_feeds(source, old) &&
+            !(old->channel->limits.durable && ends_as_channels_close(source, next)))
+            return true;
+    }
+    return kt_agent_is_heir(agent, old);
+}
+
 /* Fails if the channel cannot leave yet without a loss. */
 static kt_status check_leave(const kt_agent *agent, const kt_layout *next, size_t index,
                              kt_error *err)
@@ -86,7 +108,7 @@ static kt_status check_leave(const kt_agent *agent, const kt_layout *next, size_
     bool durable = old->channel->limits.durable;
     if (!durable && kt_flow_heir(agent->layout->flow, index, next->flow) != SIZE_MAX)
         return KT_OK;
-    if (kt_agent_retired_feeder(agent, old) || kt_agent_is_heir(agent, old))
+    if (is_still_fed(agent, next, old))
         return kt_fail(err, KT_ESTATE,
                        "channel %s cannot close while events wait to get into it; first "
                        "mend what holds it up, in an edit of its own",
@@ -183,8 +205,15 @@ static void close_durable_channels(kt_agent *agent, const kt_layout *next)
 {
     for (size_t i = 0; i < agent->layout->flow->channel_count; i++) {
         const kt_running_channel *old = leaving_channel(agent, next, i);
+        if (old && old->channel->limits.durable)
+            kt_bell_ring(old->stop); /* all first, as a source may be waiting in any of them */
+    }
+    for (size_t i = 0; i < agent->layout->flow->channel_count; i++) {
+        const kt_running_channel *old = leaving_channel(agent, next, i);
         if (!old || !old->channel->limits.durable)
             continue;
+        for (kt_running_source *feeder; (feeder = kt_agent_retired_feeder(agent, old));)
+            kt_part_join_source(feeder);
         if (strands_stored_events(old, next))
             kt_log(&old->context.logger, KT_LOG_WARNING,
                    "closing with %" PRId64 " undelivered events, which stay stored until a "

@@ -23,13 +23,20 @@ void kt_agent_retire_channel(kt_agent *agent, kt_running_channel *channel, kt_ru
     agent->retired_channels = channel;
 }
 
+bool kt_part_feeds(const kt_running_source *source, const kt_running_channel *channel)
+{
+    for (size_t i = 0; !source->ended && i < source->planned->channel_count; i++) {
+        if (source->channels[i] == channel)
+            return true;
+    }
+    return false;
+}
+
 kt_running_source *kt_agent_retired_feeder(const kt_agent *agent, const kt_running_channel *channel)
 {
     for (kt_running_source *source = agent->retired_sources; source; source = source->next) {
-        for (size_t i = 0; !source->ended && i < source->planned->channel_count; i++) {
-            if (source->channels[i] == channel)
-                return source;
-        }
+        if (kt_part_feeds(source, channel))
+            return source;
     }
     return NULL;
 }

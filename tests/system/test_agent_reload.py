@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from support import free_port
+from support import avro, free_port
 from support.agent import conf_file, flow, netcat, roll_sink, rolled_lines
+from support.certificates import create_certificates
 from support.commands import TIMEOUT_S
 from support.consuming import filled
 from support.kafka_parts import BRISK, committed, kafka_channel, kafka_source
@@ -182,6 +183,41 @@ def test_a_memory_channel_can_become_a_kafka_channel(
     running.wait_until(lambda: len(rolled_lines(out)) >= 300)
     running.stop()
     assert sorted(rolled_lines(out)) == sorted(numbered(300))
+
+
+def test_a_kafka_channel_can_be_mended_while_a_put_waits(
+    agent, own_broker, topic, group, tmp_path, out
+):
+    broker = own_broker({"auto.create.topics.enable": "false"})
+    log = tmp_path / "app.log"
+    log.write_text("".join(f"{line}\n" for line in numbered(300)))
+    right = kafka_channel(broker, broker.create_topic(topic), group, BRISK)
+    wrong = right | {"kafka.topic": "misspelt"}
+    running = agent(flow(sources={"r1": taildir(log)}, sinks={}, channels={"c1": wrong}))
+    running.wait_for_log("channel c1: still trying")
+    assert RELOADED in reload(running, one(taildir(log), roll_sink(out), c1=right))
+    running.wait_until(lambda: len(rolled_lines(out)) >= 300)
+    running.stop()
+    assert sorted(rolled_lines(out)) == sorted(numbered(300))
+
+
+def test_sighup_has_a_renewed_certificate_read_at_both_ends(agent, tmp_path, out):
+    keys = tmp_path / "keys"
+    keys.mkdir()
+    create_certificates(keys)
+    port, entrance = free_port(), free_port()
+    source = avro.source(port, ssl=True, keystore=keys / "server.pem")
+    last = agent(one(source, roll_sink(out)))
+    first = agent(one(listener(entrance), avro.sink(port, ssl=True, truststore=keys / "ca.crt")))
+    netcat(entrance, ["before"])
+    last.wait_until(lambda: rolled_lines(out) == ["before"])
+
+    create_certificates(keys)  # by a new authority, which the running sink does not trust
+    assert RELOADED in await_outcome(last, lambda: os.kill(last.pid, signal.SIGHUP))
+    netcat(entrance, ["after"])
+    first.wait_for_log("certificate")
+    assert RELOADED in await_outcome(first, lambda: os.kill(first.pid, signal.SIGHUP))
+    expect_exactly(last, out, ["before", "after"])
 
 
 def test_a_full_file_channel_can_be_enlarged(agent, tmp_path, out, dead_sink):
