@@ -347,6 +347,8 @@ int main(void)
     const struct CMUnitTest memory[] = {TEST(the_memory_channel_weighs_bodies)};
     int failures = 0;
     for (size_t i = 0; (type = kt_channel_types[i]); i++) {
+        if (type->start_fetching) /* it needs a broker: see test_kafka_channel.c */
+            continue;
         failures += cmocka_run_group_tests_name(type->component.java_class, contract, NULL, NULL);
         if (kt_ends_with(type->component.java_class, ".MemoryChannel"))
             failures += cmocka_run_group_tests(memory, NULL, NULL);

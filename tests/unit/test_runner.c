@@ -92,7 +92,7 @@ static void put(kt_channel *channel, size_t number, const kt_bell *stop)
 static const kt_channel_type *memory_type(void)
 {
     const kt_channel_type *const *type = kt_channel_types;
-    while (strcmp((*type)->component.alias, "memory") != 0)
+    while (!kt_ends_with((*type)->component.java_class, ".MemoryChannel"))
         type++;
     return *type;
 }
