@@ -8,6 +8,7 @@
 #include "tools/common/command.h"
 #include "tools/common/memory.h"
 #include "tools/common/messages.h"
+#include "tools/common/service.h"
 #include "tools/common/signals.h"
 
 #include <signal.h>
@@ -65,6 +66,7 @@ static int serve(const kt_flow *flow, kt_conf_files *files, const kt_agent_flags
         return kt_failure(&err);
     kt_monitor *monitor = start_monitor(agent, monitoring, &logger);
     kt_say_note("agent %s is running", flags->name);
+    kt_service_ready();
     kt_reload_until_stopped(agent, files, flags);
     kt_say_note("agent %s is stopping; a second signal ends it at once", flags->name);
     bool clean = kt_agent_halt(agent, flags->drain_ms);

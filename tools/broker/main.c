@@ -9,6 +9,7 @@
 #include "tools/common/memory.h"
 #include "tools/common/messages.h"
 #include "tools/common/output.h"
+#include "tools/common/service.h"
 #include "tools/common/signals.h"
 
 #include <string.h>
@@ -98,6 +99,7 @@ static kt_status announce(const kt_broker *broker, bool daemon, kt_error *err)
            "version %s, process %d, is serving %s on %s", KT_VERSION, getpid(), broker->folder.path,
            kt_format_address(bound->host, bound->port).text);
     print_ready_line(broker);
+    kt_service_ready();
     if (daemon)
         kt_daemon_detach();
     return KT_OK;

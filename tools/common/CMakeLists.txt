@@ -13,6 +13,7 @@ kt_add_component(tools
     option_value.c
     options.c
     output.c
+    service.c
     signals.c
     topic_pattern.c
   USES kt_base PkgConfig::jansson kt_regex PkgConfig::pcre2)
