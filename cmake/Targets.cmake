@@ -20,7 +20,7 @@ endfunction()
 # An installed command.
 function(kt_add_command name)
   kt_add_program(${name} bin ${ARGN})
-  install(TARGETS ${name})
+  install(TARGETS ${name} COMPONENT commands)
 endfunction()
 
 # A cmocka program from test_<name>.c and any further SOURCES. THREADED ones also run under TSan.

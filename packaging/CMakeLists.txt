@@ -45,14 +45,24 @@ set_target_properties(kt_shared kt_static PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-function(kt_install_library target public_name)
+function(kt_publish_library target public_name)
   add_library(kt::${public_name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${public_name})
-  install(TARGETS ${target} EXPORT kt INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()
-kt_install_library(kt_shared kt)
-kt_install_library(kt_static static)
-kt_install_library(kt_plugin plugin)
+kt_publish_library(kt_shared kt)
+kt_publish_library(kt_static static)
+kt_publish_library(kt_plugin plugin)
+
+if(NOT KT_INSTALL_LIBRARY)
+  return()
+endif()
+
+install(TARGETS kt_shared kt_static kt_plugin EXPORT kt
+  LIBRARY COMPONENT library NAMELINK_COMPONENT development
+  ARCHIVE COMPONENT development
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kt TYPE INCLUDE)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kt)
