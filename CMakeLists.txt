@@ -31,6 +31,7 @@ add_subdirectory(agent)
 add_subdirectory(agent/monitor)
 add_subdirectory(tools)
 add_subdirectory(packaging/systemd)
+include(cmake/Manuals.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND KT_INSTALL_LIBRARY)
   add_subdirectory(packaging/debian)

@@ -76,8 +76,9 @@ static const kt_example examples[] = {
     {0},
 };
 
-static const kt_command command = {
+const kt_command kt_avro_client_command = {
     .name = "kt-agent avro-client",
+    .purpose = "send lines to an avro source",
     .usage = "{-H HOST -p PORT | -P FILE} [OPTION]...",
     .summary = "Sends each line as an event to an avro source, Flume's or kt-agent's. It exits 0 "
                "once every line is acknowledged.",
@@ -159,8 +160,8 @@ static int run(const client_flags *flags)
 int kt_avro_client_main(int argc, char **argv)
 {
     client_flags flags = {0};
-    int status = kt_flume_command_start(&command, argc, argv, &flags);
+    int status = kt_flume_command_start(&kt_avro_client_command, argc, argv, &flags);
     if (status == KT_PROCEED)
         status = run(&flags);
-    return kt_command_finish(&command, &flags, status);
+    return kt_command_finish(&kt_avro_client_command, &flags, status);
 }

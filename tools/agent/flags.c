@@ -1,6 +1,7 @@
 #include "tools/agent/flags.h"
 
 #include "base/text.h"
+#include "tools/agent/avro_client.h"
 #include "tools/common/command.h"
 #include "tools/common/messages.h"
 
@@ -110,12 +111,14 @@ static const kt_example examples[] = {
 
 const kt_command kt_agent_command = {
     .name = "kt-agent",
+    .purpose = "run a Flume configuration",
     .usage = "[agent] -n AGENT -f FILE [OPTION]...",
     .summary = "Runs a Flume configuration. SIGTERM or Ctrl-C stops the sources, lets the sinks "
                "drain the channels, and reports what is left. SIGHUP reloads the files.\n"
                "For sending events to an agent, see 'kt-agent avro-client --help'.",
     .groups = groups,
     .examples = examples,
+    .subcommands = (const kt_command *const[]){&kt_avro_client_command, NULL},
 };
 
 /* Rewrites what only flume-ng's launcher understands. `words` has room for twice `argc`. */

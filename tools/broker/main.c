@@ -54,6 +54,7 @@ static const kt_example examples[] = {
 
 static const kt_command command = {
     .name = "kt-broker",
+    .purpose = "run a durable single-node Kafka broker",
     .usage = "[server.properties] [OPTION]...",
     .summary = "A durable single-node Kafka broker. By default it listens on 127.0.0.1:9092 and "
                "keeps its data in ./kt-data.\n"

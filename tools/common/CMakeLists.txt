@@ -4,12 +4,16 @@ kt_add_component(tools
     chart.c
     cluster_options.c
     command.c
+    complete_bash.c
+    complete_zsh.c
     duration.c
     help.c
     json.c
+    man_page.c
     memory.c
     messages.c
     moment.c
+    option_facts.c
     option_value.c
     options.c
     output.c

@@ -1,6 +1,7 @@
 #include "tools/common/command.h"
 
 #include "tools/common/help.h"
+#include "tools/common/manual.h"
 #include "tools/common/messages.h"
 #include "tools/common/output.h"
 
@@ -25,10 +26,29 @@ static void reserve_standard_descriptors(void)
     }
 }
 
-static int show_help(const kt_command *command)
+typedef void renderer(const kt_command *command, kt_buffer *out);
+
+static renderer *find_generator(int argc, char **argv)
+{
+    static const struct {
+        const char *argument;
+        renderer *render;
+    } generators[] = {
+        {"--generate=man", kt_man_page_render},
+        {"--generate=bash", kt_bash_completion_render},
+        {"--generate=zsh", kt_zsh_completion_render},
+    };
+    for (size_t i = 0; argc == 2 && i < sizeof generators / sizeof *generators; i++) {
+        if (strcmp(argv[1], generators[i].argument) == 0)
+            return generators[i].render;
+    }
+    return NULL;
+}
+
+static int show(const kt_command *command, renderer *render)
 {
     kt_buffer text = {0};
-    kt_help_render(command, &text);
+    render(command, &text);
     int status = text.failed ? KT_EXIT_FAILURE : KT_EXIT_OK;
     if (text.failed)
         kt_say_error("out of memory");
@@ -45,6 +65,12 @@ int kt_command_start(const kt_command *command, int argc, char **argv, void *val
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
 
+    renderer *generator = find_generator(argc, argv);
+    if (generator) {
+        kt_messages_init(command->name, false);
+        return show(command, generator);
+    }
+
     kt_standard_options standard;
     kt_error err;
     kt_status rc = kt_options_parse(command, argc, argv, values, &standard, &err);
@@ -52,7 +78,7 @@ int kt_command_start(const kt_command *command, int argc, char **argv, void *val
     if (rc != KT_OK)
         return rc == KT_EINVAL ? kt_usage_error("%s", err.message) : kt_failure(&err);
     if (standard.help)
-        return show_help(command);
+        return show(command, kt_help_render);
     if (standard.version) {
         kt_output_printf("%s %s\n", command->name, KT_VERSION);
         return KT_EXIT_OK;

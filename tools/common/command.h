@@ -23,7 +23,8 @@ enum {
 
 /*
  * Names the command in messages, ignores SIGPIPE, parses the arguments into the zeroed `values`,
- * and answers --help, --version and usage errors. KT_PROCEED, or the status to exit with.
+ * and answers --help, --version, --generate (manual.h) and usage errors. KT_PROCEED, or the status
+ * to exit with.
  */
 int kt_command_start(const kt_command *command, int argc, char **argv, void *values);
 

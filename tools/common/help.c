@@ -1,5 +1,7 @@
 #include "tools/common/help.h"
 
+#include "tools/common/option_facts.h"
+
 #include <string.h>
 
 enum {
@@ -28,38 +30,12 @@ static void wrap(kt_buffer *out, const char *text, size_t indent)
     kt_buffer_putc(out, '\n');
 }
 
-static const char *value_name(const kt_option *option)
+static void name_aliases(kt_buffer *text, const kt_option *option)
 {
-    if (option->value_name)
-        return option->value_name;
-    if (option->type == KT_OPTION_PAIRS)
-        return "NAME=VALUE";
-    return option->type == KT_OPTION_INT ? "N" : "VALUE";
-}
-
-/* The option's help, and then what the table knows about it. */
-static void describe(kt_buffer *text, const kt_option *option)
-{
-    kt_buffer_puts(text, option->help ? option->help : "");
-    for (size_t i = 0; option->choices && option->choices[i]; i++)
-        kt_buffer_printf(text, "%s %s%s", i ? "" : " One of", option->choices[i],
-                         option->choices[i + 1] ? "," : ".");
-    if (option->property)
-        kt_buffer_printf(text, " Sets %s.", option->property);
-    if (option->fallback)
-        kt_buffer_printf(text, " Default: %s.", option->fallback);
-    if (option->bare)
-        kt_buffer_printf(text, " Without a value: %s.", option->bare);
-    if (option->required)
-        kt_buffer_puts(text, " Required.");
-    if (option->type == KT_OPTION_LIST || option->type == KT_OPTION_PAIRS)
-        kt_buffer_puts(text, " Repeatable.");
-    for (size_t i = 0; i < KT_OPTION_MAX_ALIASES && option->aliases[i]; i++) {
-        const char *alias = option->aliases[i];
-        bool last = i + 1 == KT_OPTION_MAX_ALIASES || !option->aliases[i + 1];
-        kt_buffer_printf(text, "%s %s%s%s", i ? "" : " Also", alias[1] ? "--" : "-", alias,
-                         last ? "." : ",");
-    }
+    const char *alias;
+    for (size_t i = 1; (alias = kt_option_spelling(option, i)); i++)
+        kt_buffer_printf(text, "%s %s%s%s", i == 1 ? " Also" : "", kt_option_dashes(alias), alias,
+                         kt_option_spelling(option, i + 1) ? "," : ".");
 }
 
 static void render_option(kt_buffer *out, const kt_option *option)
@@ -67,7 +43,7 @@ static void render_option(kt_buffer *out, const kt_option *option)
     size_t start = out->len;
     kt_buffer_printf(out, "  --%s", option->name);
     if (option->type != KT_OPTION_FLAG)
-        kt_buffer_printf(out, option->bare ? " [%s]" : " %s", value_name(option));
+        kt_buffer_printf(out, option->bare ? " [%s]" : " %s", kt_option_value_name(option));
     size_t column = out->len - start;
     if (column + 2 > HELP_COLUMN) {
         kt_buffer_putc(out, '\n');
@@ -76,7 +52,8 @@ static void render_option(kt_buffer *out, const kt_option *option)
     kt_buffer_printf(out, "%*s", (int)(HELP_COLUMN - column), "");
 
     kt_buffer text = {0};
-    describe(&text, option);
+    kt_option_describe(option, &text);
+    name_aliases(&text, option);
     wrap(out, kt_buffer_text(&text), HELP_COLUMN);
     out->failed |= text.failed;
     kt_buffer_free(&text);
@@ -87,7 +64,7 @@ static void render_group(kt_buffer *out, const char *title, const kt_option *tab
     if (title)
         kt_buffer_printf(out, "\n%s:\n", title);
     for (const kt_option *option = table; option->name; option++) {
-        if (!option->hidden && !option->refusal)
+        if (kt_option_is_shown(option))
             render_option(out, option);
     }
 }
@@ -96,9 +73,9 @@ void kt_help_render(const kt_command *command, kt_buffer *out)
 {
     kt_buffer_printf(out, "Usage: %s %s\n\n", command->name, command->usage);
     wrap(out, command->summary, 0);
-    for (const kt_option_group *group = command->groups; group->options; group++)
+    const kt_option_group *group;
+    for (size_t i = 0; (group = kt_command_group(command, i)); i++)
         render_group(out, group->title, group->options);
-    render_group(out, "General", kt_standard_option_table);
 
     kt_buffer_puts(out, "\nExamples:");
     for (const kt_example *example = command->examples; example->comment; example++)

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/suggest.h"
+#include "tools/common/option_facts.h"
 #include "tools/common/option_value.h"
 
 #include <ctype.h>
@@ -79,18 +80,10 @@ static int quoted_len(const argument *arg)
     return (int)strcspn(arg->text, "=");
 }
 
-/* The option's name, then its aliases, then NULL. */
-static const char *spelling_at(const kt_option *option, size_t index)
-{
-    if (index == 0)
-        return option->name;
-    return index <= KT_OPTION_MAX_ALIASES ? option->aliases[index - 1] : NULL;
-}
-
 static slot *find(const parser *p, const argument *arg, const char **spelling)
 {
     for (size_t i = 0; i < p->slot_count; i++) {
-        for (size_t j = 0; (*spelling = spelling_at(p->slots[i].option, j)); j++) {
+        for (size_t j = 0; (*spelling = kt_option_spelling(p->slots[i].option, j)); j++) {
             if (strncmp(*spelling, arg->name, arg->name_len) == 0 && !(*spelling)[arg->name_len])
                 return &p->slots[i];
         }
@@ -117,7 +110,7 @@ static const char *nearest(const parser *p, const argument *arg)
     for (size_t i = 0; i < p->slot_count; i++) {
         const kt_option *option = p->slots[i].option;
         const char *spelling;
-        for (size_t j = 0; !option->refusal && (spelling = spelling_at(option, j)); j++) {
+        for (size_t j = 0; !option->refusal && (spelling = kt_option_spelling(option, j)); j++) {
             if (spelling[1])
                 kt_suggest_offer(&suggestion, spelling);
             if (!completion && arg->name_len >= 3 && strncmp(spelling, typed, arg->name_len) == 0)

@@ -1,5 +1,6 @@
 /*
- * Command lines in the syntax of Kafka's tools. One table a command drives parsing and --help.
+ * Command lines in the syntax of Kafka's tools. One table a command drives parsing, --help, the man
+ * page and the completions.
  *
  * Accepted: --flag value, --flag=value, -flag, and `--` before operands. Flags are never
  * abbreviated. Nothing here prints: a main calls kt_command_start, in command.h.
@@ -52,7 +53,7 @@ typedef struct {
     const char *aliases[KT_OPTION_MAX_ALIASES]; /* other spellings, mostly older ones */
     kt_option_type type;
     size_t offset;          /* of the member, within the group's struct */
-    const char *value_name; /* for --help, such as "FILE" */
+    const char *value_name; /* for --help; shells complete a "FILE", "PATH" or "DIR" */
     const char *fallback;   /* the default, parsed like user input */
     const char *bare;       /* makes the value optional, and stands in for a missing one */
     int64_t min, max;
@@ -82,11 +83,19 @@ typedef struct {
 } kt_example;
 
 typedef struct {
-    const char *name;    /* "kt-topics" */
+    int status;
+    const char *meaning; /* NULL ends a list */
+} kt_exit_status;
+
+typedef struct kt_command {
+    const char *name;    /* "kt-topics", or "kt-perf produce" */
+    const char *purpose; /* a phrase, for whatis and menus: "manage Kafka topics" */
     const char *usage;   /* what follows the name: "--topic NAME [OPTION]... [FILE]..." */
     const char *summary; /* a paragraph or several, split by '\n'; wrapped when shown */
     const kt_option_group *groups;
     const kt_example *examples;
+    const kt_exit_status *more_statuses;         /* beyond those of command.h; optional */
+    const struct kt_command *const *subcommands; /* ends with NULL; optional */
     bool takes_operands;
     size_t operands_offset; /* of a kt_strings */
 } kt_command;

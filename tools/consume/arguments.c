@@ -115,6 +115,7 @@ static const kt_example examples[] = {
 
 const kt_command kt_consume_command = {
     .name = "kt-consume",
+    .purpose = "print the records of Kafka topics",
     .usage = "[--topic NAME | --include REGEX] [OPTION]...",
     .summary = "Prints the records of Kafka topics, one a line.",
     .groups = groups,

@@ -182,9 +182,11 @@ static const kt_example examples[] = {
 
 const kt_command kt_groups_command = {
     .name = "kt-groups",
+    .purpose = "inspect and manage Kafka consumer groups",
     .usage = "ACTION [--group NAME]... [OPTION]...",
     .summary = "Inspect and manage consumer groups, with the flags and output of "
                "kafka-consumer-groups.sh.",
     .groups = groups,
+    .more_statuses = (const kt_exit_status[]){{3, "The lag exceeds --max-lag."}, {0}},
     .examples = examples,
 };

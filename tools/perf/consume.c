@@ -68,8 +68,9 @@ static const kt_option options[] = {
     {0},
 };
 
-static const kt_command command = {
+const kt_command kt_perf_consume_command = {
     .name = "kt-perf consume",
+    .purpose = "measure how fast a topic is read",
     .usage = "--topic NAME [OPTION]...",
     .summary = "Measures how fast one consumer reads a topic from its beginning.",
     .groups =
@@ -209,8 +210,8 @@ static int run(const flags *given)
 int kt_perf_consume(int argc, char **argv)
 {
     flags given = {0};
-    int status = kt_command_start(&command, argc, argv, &given);
+    int status = kt_command_start(&kt_perf_consume_command, argc, argv, &given);
     if (status == KT_PROCEED)
         status = run(&given);
-    return kt_command_finish(&command, &given, status);
+    return kt_command_finish(&kt_perf_consume_command, &given, status);
 }

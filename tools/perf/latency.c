@@ -46,8 +46,9 @@ static const kt_option options[] = {
     {0},
 };
 
-static const kt_command command = {
+const kt_command kt_perf_latency_command = {
     .name = "kt-perf latency",
+    .purpose = "measure the time from producer to consumer",
     .usage = "--topic NAME [OPTION]...",
     .summary = "Sends one record at a time, and measures how long it takes until the record is "
                "acknowledged and a waiting consumer has it.",
@@ -137,8 +138,8 @@ static int run(const flags *given)
 int kt_perf_latency(int argc, char **argv)
 {
     flags given = {0};
-    int status = kt_command_start(&command, argc, argv, &given);
+    int status = kt_command_start(&kt_perf_latency_command, argc, argv, &given);
     if (status == KT_PROCEED)
         status = run(&given);
-    return kt_command_finish(&command, &given, status);
+    return kt_command_finish(&kt_perf_latency_command, &given, status);
 }

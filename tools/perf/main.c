@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/suggest.h"
+#include "base/text.h"
 #include "tools/common/command.h"
 #include "tools/common/memory.h"
 #include "tools/perf/tests.h"
@@ -18,6 +19,7 @@ static const struct {
 
 static const kt_command command = {
     .name = "kt-perf",
+    .purpose = "measure the speed of a Kafka cluster",
     .usage = "produce|consume|latency [OPTION]...",
     .summary = "Measures how fast a cluster takes records (produce), how fast it serves them "
                "(consume), and how long one takes from a producer to a consumer (latency). Each "
@@ -31,6 +33,8 @@ static const kt_command command = {
             {"Time single records", "kt-perf latency --topic first"},
             {0},
         },
+    .subcommands = (const kt_command *const[]){&kt_perf_produce_command, &kt_perf_consume_command,
+                                               &kt_perf_latency_command, NULL},
     .takes_operands = true,
 };
 
@@ -47,10 +51,11 @@ static int refuse(const kt_strings *operands)
     return kt_usage_error("unknown test '%s'; choose produce, consume or latency", nearest.typed);
 }
 
-static bool is_help_or_version(const char *argument)
+static bool is_question(const char *argument)
 {
     const char *name = argument + strspn(argument, "-");
-    return strcmp(name, "help") == 0 || strcmp(name, "h") == 0 || strcmp(name, "version") == 0;
+    return strcmp(name, "help") == 0 || strcmp(name, "h") == 0 || strcmp(name, "version") == 0 ||
+           kt_starts_with(name, "generate=");
 }
 
 int main(int argc, char **argv)
@@ -61,7 +66,7 @@ int main(int argc, char **argv)
             return tests[i].run(argc - 1, argv + 1);
 
     /* A test's flags are unknown here, and would hide that its name is what is missing. */
-    bool first_counts = argc > 1 && (argv[1][0] != '-' || is_help_or_version(argv[1]));
+    bool first_counts = argc > 1 && (argv[1][0] != '-' || is_question(argv[1]));
     kt_strings operands = {0};
     int status = kt_command_start(&command, first_counts ? 2 : 1, argv, &operands);
     if (status == KT_PROCEED)

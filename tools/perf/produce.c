@@ -60,8 +60,9 @@ static const kt_option options[] = {
     {0},
 };
 
-static const kt_command command = {
+const kt_command kt_perf_produce_command = {
     .name = "kt-perf produce",
+    .purpose = "measure how fast a topic is written",
     .usage = "--topic NAME --num-records N --record-size BYTES [OPTION]...",
     .summary = "Measures how fast records are acknowledged, and how long each takes. The first "
                "record that fails ends the test.",
@@ -215,8 +216,8 @@ static int run(flags *given)
 int kt_perf_produce(int argc, char **argv)
 {
     flags given = {0};
-    int status = kt_command_start(&command, argc, argv, &given);
+    int status = kt_command_start(&kt_perf_produce_command, argc, argv, &given);
     if (status == KT_PROCEED)
         status = run(&given);
-    return kt_command_finish(&command, &given, status);
+    return kt_command_finish(&kt_perf_produce_command, &given, status);
 }

@@ -157,6 +157,7 @@ static const kt_option delivery_options[] = {
 
 const kt_command kt_produce_command = {
     .name = "kt-produce",
+    .purpose = "send lines to a Kafka topic",
     .usage = "--topic NAME [OPTION]... [FILE]...",
     .summary = "Sends each line of the files, or of standard input, to a Kafka topic as a record. "
                "Exits 0 only if every record was acknowledged.",

@@ -108,6 +108,7 @@ static const kt_option output[] = {
 
 const kt_command kt_size_command = {
     .name = "kt-size",
+    .purpose = "work out how many partitions a Kafka topic needs",
     .usage = "--target RATE [OPTION]...",
     .summary = "Works out how many partitions a topic needs: ceil(target / min(Tp, Tc)), where Tp "
                "and Tc are what one partition can be written and read at.\n"

@@ -139,6 +139,7 @@ static const kt_example examples[] = {
 
 const kt_command kt_topics_command = {
     .name = "kt-topics",
+    .purpose = "manage Kafka topics",
     .usage = "--list|--describe|--create|--alter|--delete|--offsets [OPTION]...",
     .summary = "Manage a Kafka cluster's topics, with the flags and output of kafka-topics.sh.",
     .groups = groups,
