@@ -75,6 +75,10 @@ def _pytest(*suites: str, workers: int = _PYTEST_WORKERS) -> Tally:
     return run_suite(command, report, {"KT_BUILD_DIR": str(ASAN.compile())})
 
 
+def _abi() -> Tally:
+    return check("libkt's ABI", ["scripts/abi", RELEASE.compile() / "lib/libkt.so"])
+
+
 def _demo() -> Tally:
     return check("the demo", ["env", f"KT_BUILD_DIR={RELEASE.compile()}", "scripts/demo"])
 
@@ -82,6 +86,7 @@ def _demo() -> Tally:
 _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
     "lint": ("format, clang-tidy, ruff, mypy and shellcheck", partial(lint, [ROOT])),
     "build": ("the optimised build, with warnings as errors", _release),
+    "abi": ("libkt and its headers against what was released", _abi),
     "unit": ("unit tests under ASan and UBSan", partial(_ctest, ASAN)),
     "threads": ("threaded unit tests under TSan", partial(_ctest, TSAN, "-L", "threaded")),
     "fuzz": ("a short seeded run of each fuzz target", _fuzz),

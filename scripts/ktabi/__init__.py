@@ -1,0 +1,1 @@
+"""Describes libkt's ABI, and holds it to what was released."""
