@@ -1,15 +1,17 @@
 """kt-broker serves all that is in the data folders that the first release wrote."""
 
 import json
+import re
 import shutil
 
 import pytest
 
+from support import wait_until
 from support.batches import CODECS, batch, parse_batches
 from support.broker import KtBroker
 from support.events import records
 from support.groups import Group, Member, subscription
-from support.partition import sequenced
+from support.partition import Partition, sequenced
 from support.samples import FUTURE_MS, PRICES, SAMPLES, TOPICS, order
 from support.wire import Client
 
@@ -30,11 +32,10 @@ def end(ending):
 @pytest.fixture
 def opened(tmp_path, ending):
     shutil.copytree(SAMPLE / ending, tmp_path / "data")
-    with KtBroker(tmp_path) as broker:
+    with KtBroker(tmp_path, {"log.cleaner.backoff.ms": 20}) as broker:
         yield broker
     # What the broker cannot read it often rebuilds, and only its log tells.
-    assert "warning" not in broker.log.lower()
-    assert "error" not in broker.log.lower()
+    assert not re.search("warning|error|unusable", broker.log, re.IGNORECASE), broker.log
 
 
 @pytest.fixture
@@ -86,6 +87,17 @@ def test_starts_ends_and_indexes(client, end):
 def test_compacted_records_and_a_tombstone(opened):
     found = {each["offset"]: (each["key"], each["value"]) for each in records(opened, "prices")}
     assert found == {offset: PRICES[offset] for offset in (2, 3, 4)}
+
+
+def test_what_was_compacted_is_not_compacted_again(opened, ending):
+    other = Partition(opened, "other", TOPICS["prices"][1])
+    # Three passes over another topic show that the cleaner has had its turn at every partition.
+    for offset in range(5):
+        other.write([{"key": "k", "value": "v"}])
+        wait_until(lambda newest=offset: min(other.values()) >= newest - 1, "compaction")
+    state = "prices-0/compaction.state"
+    # The copy kept the sample's time, and a pass would have replaced the file.
+    assert (opened.data / state).stat().st_mtime == (SAMPLE / ending / state).stat().st_mtime
 
 
 def test_producers_are_remembered(client, end):
