@@ -15,6 +15,7 @@
 enum {
     HELD_REQUESTS = 4, /* of the largest size, for all clients together */
     MAX_CONNECTIONS = 4096,
+    EVENTS_ALWAYS_READ = 250000, /* of one request */
     CLOSE_MS = 1000,
     WARNING_INTERVAL_MS = 10000,
 };
@@ -124,18 +125,29 @@ static void refuse(http_source *source, kt_http_request *request, int status, co
     kt_http_respond_text(request, status, why->message);
 }
 
+/*
+ * An event takes ten times the memory of the text `{}`, so reading ends where the channels must
+ * refuse. Not right at their limit, since interceptors and selectors may leave each channel fewer.
+ */
+static size_t most_events(const http_source *source)
+{
+    size_t capacity = kt_outlet_piece_size(source->outlet, SIZE_MAX);
+    return capacity > EVENTS_ALWAYS_READ ? capacity : EVENTS_ALWAYS_READ;
+}
+
 static void take_events(http_source *source, kt_http_request *request)
 {
     kt_counters *counters = source->context->counters;
     kt_error err;
     kt_chunk *chunk = kt_chunk_new(0, request->body.len);
-    kt_status rc =
-        chunk ? kt_json_handle(kt_http_header(request, "Content-Type"), request->body, chunk, &err)
-              : kt_fail_nomem(&err);
+    kt_span type = kt_http_header(request, "Content-Type");
+    kt_status rc = chunk ? kt_json_handle(type, request->body, most_events(source), chunk, &err)
+                         : kt_fail_nomem(&err);
     if (rc != KT_OK) {
         kt_chunk_abandon(chunk);
-        kt_count(counters, KT_EVENT_READ_FAIL, 1);
-        refuse(source, request, rc == KT_EINVAL ? 400 : 500, &err);
+        bool too_many = rc == KT_ETOOLARGE;
+        kt_count(counters, too_many ? KT_CHANNEL_WRITE_FAIL : KT_EVENT_READ_FAIL, 1);
+        refuse(source, request, too_many ? 503 : rc == KT_EINVAL ? 400 : 500, &err);
         return;
     }
     kt_count(counters, KT_APPEND_BATCH_RECEIVED, 1);

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_EVENTS = 50
+};
+
 static bool has_body(const json_t *entry, kt_span body)
 {
     const json_t *text = json_object_get(entry, "body");
@@ -32,8 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     kt_span content_type = {(const char *)data, (size_t)(line_end - (const char *)data)};
     kt_span body = {line_end + 1, size - content_type.len - 1};
     kt_chunk *chunk = kt_chunk_new(0, 0);
-    kt_status rc = kt_json_handle(content_type, body, chunk, NULL);
-    if (rc == KT_ENOMEM)
+    kt_status rc = kt_json_handle(content_type, body, MOST_EVENTS, chunk, NULL);
+    if (rc == KT_ENOMEM || (rc == KT_ETOOLARGE) != (kt_chunk_count(chunk) > MOST_EVENTS))
         abort();
     if (rc == KT_OK && content_type.len == 0)
         compare_with_jansson(body, chunk);

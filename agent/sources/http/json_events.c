@@ -125,14 +125,15 @@ static void read_event(reading *r)
         add_event(r, body);
 }
 
-kt_status kt_json_events_read(kt_span text, kt_chunk *chunk, kt_error *err)
+kt_status kt_json_events_read(kt_span text, size_t most, kt_chunk *chunk, kt_error *err)
 {
     reading r = {.in = {.at = text.at, .end = text.at + text.len}, .chunk = chunk};
     if (text.len >= 3 && memcmp(text.at, "\xEF\xBB\xBF", 3) == 0)
         r.in.at += 3;
     if (!kt_json_take(&r.in, "["))
         (void)kt_json_refuse(&r.in, "expected an array of events, as in [{\"body\": \"text\"}]");
-    for (bool first = true; has_item(&r, "]", first); first = false)
+    for (bool first = true; kt_chunk_count(chunk) <= most && has_item(&r, "]", first);
+         first = false)
         read_event(&r);
     if (kt_json_peek(&r.in) >= 0)
         (void)kt_json_refuse(&r.in, "text follows the array");
@@ -141,6 +142,9 @@ kt_status kt_json_events_read(kt_span text, kt_chunk *chunk, kt_error *err)
     kt_buffer_free(&r.headers);
     if (out_of_memory)
         return kt_fail_nomem(err);
+    if (kt_chunk_count(chunk) > most)
+        return kt_fail(err, KT_ETOOLARGE,
+                       "the request has more than %zu events; send fewer at a time", most);
     if (r.in.problem)
         return kt_fail(err, KT_EINVAL, "invalid JSON at byte %td: %s", r.in.at - text.at,
                        r.in.problem);

@@ -9,5 +9,8 @@
 
 #include "agent/event.h"
 
-/* Adds the events to the chunk. KT_EINVAL says what is wrong and at which byte. */
-kt_status kt_json_events_read(kt_span text, kt_chunk *chunk, kt_error *err);
+/*
+ * Adds the events to the chunk. KT_EINVAL says what is wrong and at which byte. KT_ETOOLARGE once
+ * there are more than `most`, with the rest unread.
+ */
+kt_status kt_json_events_read(kt_span text, size_t most, kt_chunk *chunk, kt_error *err);

@@ -31,7 +31,8 @@ static kt_span charset_of(kt_span content_type)
     return kt_span_of("utf-8");
 }
 
-static kt_status read_wide(const wide_set *set, kt_span body, kt_chunk *chunk, kt_error *err)
+static kt_status read_wide(const wide_set *set, kt_span body, size_t most, kt_chunk *chunk,
+                           kt_error *err)
 {
     bool little = body.len >= 2 && memcmp(body.at, "\xFF\xFE", 2) == 0;
     iconv_t to_utf8;
@@ -44,7 +45,7 @@ static kt_status read_wide(const wide_set *set, kt_span body, kt_chunk *chunk, k
     else if (text.failed)
         rc = kt_fail_nomem(err);
     else
-        rc = kt_json_events_read((kt_span){kt_buffer_text(&text), text.len}, chunk, err);
+        rc = kt_json_events_read((kt_span){kt_buffer_text(&text), text.len}, most, chunk, err);
     kt_buffer_free(&text);
     (void)iconv_close(to_utf8);
     return rc;
@@ -74,15 +75,16 @@ static kt_status widen_bodies(const wide_set *set, kt_chunk *chunk, kt_error *er
     return ok ? KT_OK : kt_fail_nomem(err);
 }
 
-kt_status kt_json_handle(kt_span content_type, kt_span body, kt_chunk *chunk, kt_error *err)
+kt_status kt_json_handle(kt_span content_type, kt_span body, size_t most, kt_chunk *chunk,
+                         kt_error *err)
 {
     kt_span charset = charset_of(content_type);
     if (kt_span_is_nocase(charset, "utf-8"))
-        return kt_json_events_read(body, chunk, err);
+        return kt_json_events_read(body, most, chunk, err);
     for (size_t i = 0; i < KT_COUNT(wide_sets); i++) {
         if (!kt_span_is_nocase(charset, wide_sets[i].name))
             continue;
-        kt_status rc = read_wide(&wide_sets[i], body, chunk, err);
+        kt_status rc = read_wide(&wide_sets[i], body, most, chunk, err);
         return rc == KT_OK ? widen_bodies(&wide_sets[i], chunk, err) : rc;
     }
     return kt_fail(err, KT_EUNSUPPORTED, "the charset is %s, not UTF-8, UTF-16 or UTF-32",
