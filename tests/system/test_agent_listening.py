@@ -114,6 +114,21 @@ def test_a_full_channel_is_answered_with_503(agent, port):
     assert "3 events accepted" in running.stop(status=1).err
 
 
+def test_reading_ends_at_more_events_than_a_channel_could_take(shipping, port):
+    running = shipping(http_source(port))
+    status, text = post(port, "[" + "{}," * 250_001 + "never read")
+    assert status == 503
+    assert "more than 250000 events" in text
+    assert running.delivered() == []
+
+
+def test_a_filter_lets_a_request_exceed_the_transaction_capacity(shipping, port):
+    keep = {"interceptors": "i", "interceptors.i.type": "regex_filter", "interceptors.i.regex": "a"}
+    running = shipping(http_source(port, **keep), channels=TINY)
+    assert post(port, "[" + "{}," * 1000 + '{"body":"a"}]')[0] == 200
+    assert running.delivered() == ["a"]
+
+
 def test_http_over_tls_by_the_old_name(shipping, port, keys):
     properties, client = keys
     running = shipping(http_source(port, enableSSL=properties.pop("ssl"), **properties))
@@ -126,11 +141,13 @@ def test_http_over_tls_by_the_old_name(shipping, port, keys):
 def test_syslog_over_tls(shipping, port, keys, tmp_path):
     properties, client = keys
     running = shipping(syslog_source("tcp", port, **properties))
-    send_stream(port, b"<13>1 - web plain\n")
+    for _ in range(100):
+        send_stream(port, b"<13>1 - web plain\n")
     running.wait_for_log("TLS with")
     bodies = [f"line {number}" for number in range(20_000)]
     send_stream(port, "".join(f"<13>1 - web {body}\n" for body in bodies).encode(), client)
     running.wait_until(lambda: rolled_lines(tmp_path / "out") == bodies)
+    assert running.log.count("TLS with") < 10
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,12 @@
 #include "agent/sources/syslog/stream_peer.h"
 
 #include "agent/sources/stream/splitter.h"
+#include "base/clock.h"
 #include "net/peer_name.h"
 
 #include <errno.h>
 #include <event2/event.h>
+#include <inttypes.h>
 #include <openssl/err.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -12,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    TLS_RECORD_BYTES = 16 << 10
+    TLS_RECORD_BYTES = 16 << 10,
+    WARNING_INTERVAL_MS = 10000,
 };
 
 struct kt_syslog_peer {
@@ -56,6 +59,19 @@ static void close_peer(kt_syslog_peer *peer)
     free(peer);
 }
 
+static void note_tls_failure(const kt_syslog_peer *peer, const char *reason)
+{
+    kt_syslog_service *service = peer->service;
+    const kt_component *context = service->intake.context;
+    kt_count(context->counters, KT_EVENT_READ_FAIL, 1);
+    service->tls_failures++;
+    if (kt_now_ms() < service->next_tls_warning_ms)
+        return;
+    service->next_tls_warning_ms = kt_deadline(WARNING_INTERVAL_MS);
+    kt_log(&context->logger, KT_LOG_WARNING, "TLS with %s failed: %s (%" PRId64 " so far)",
+           kt_format_address(peer->from.host, peer->from.port).text, reason, service->tls_failures);
+}
+
 static void note_tls_pause(kt_syslog_peer *peer)
 {
     int error = SSL_get_error(peer->tls, 0);
@@ -64,12 +80,8 @@ static void note_tls_pause(kt_syslog_peer *peer)
     else
         peer->ended = error != SSL_ERROR_WANT_READ;
     const char *reason = ERR_reason_error_string(ERR_peek_error());
-    if (error == SSL_ERROR_SSL && reason) {
-        const kt_component *context = peer->service->intake.context;
-        kt_count(context->counters, KT_EVENT_READ_FAIL, 1);
-        kt_log(&context->logger, KT_LOG_WARNING, "TLS with %s failed: %s",
-               kt_format_address(peer->from.host, peer->from.port).text, reason);
-    }
+    if (error == SSL_ERROR_SSL && reason)
+        note_tls_failure(peer, reason);
     ERR_clear_error();
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     kt_syslog_intake intake;
     struct event_base *loop;
     SSL_CTX *tls; /* NULL for none */
+    int64_t tls_failures;
+    int64_t next_tls_warning_ms;
     LIST_HEAD(, kt_syslog_peer) peers;
     char input[64 << 10];
 } kt_syslog_service;
