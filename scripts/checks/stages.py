@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from checks.builds import ASAN, FUZZ, RELEASE, TSAN, Build, BuildError
+from checks.fuzzing import corpora
 from checks.lint import lint
 from checks.runner import (
     CORES,
@@ -46,10 +47,8 @@ def _fuzz_command(fuzzer: Path) -> Command:
     # libFuzzer adds to the first corpus. Starting it empty makes every run the same.
     corpus = FUZZ.folder / "corpus" / name
     shutil.rmtree(corpus, ignore_errors=True)
-    corpus.mkdir(parents=True)
-    seeds = ROOT / "tests/fuzz/seeds" / name
-    corpora = [corpus, seeds] if seeds.is_dir() else [corpus]
-    return [fuzzer, *_FUZZ_LIMITS, "-verbosity=0", f"-artifact_prefix={corpus}-", *corpora]
+    inputs = corpora(name, corpus)
+    return [fuzzer, *_FUZZ_LIMITS, "-verbosity=0", f"-artifact_prefix={corpus}-", *inputs]
 
 
 def _fuzz() -> Tally:

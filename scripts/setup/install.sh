@@ -68,3 +68,11 @@ use_python_tools() {
     ) 9>"$venv.lock" || return
     export PATH=$venv/bin:$PATH PYTHONPATH=$root/scripts${PYTHONPATH:+:$PYTHONPATH}
 }
+
+# Execs a command without address randomisation: the sanitizers of GCC 13 and clang 17 and older
+# cannot start under the wider one of recent kernels. Containers may forbid turning it off.
+exec_for_sanitizers() {
+    local fixed_addresses=(setarch --addr-no-randomize)
+    "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
+    exec "${fixed_addresses[@]}" "$@"
+}
