@@ -58,8 +58,14 @@ static kt_status add_file(const kt_spool_folder *folder, const FTSENT *entry,
     const char *name = entry->fts_path + strlen(folder->path);
     name += *name == '/';
     struct stat info;
-    if (!is_waiting(folder, entry, name) || stat(entry->fts_path, &info) != 0 ||
-        !S_ISREG(info.st_mode))
+    if (!is_waiting(folder, entry, name))
+        return KT_OK;
+    /* A folder may show its names and yet not be entered; such a file has not gone. */
+    if (stat(entry->fts_path, &info) != 0)
+        return errno == EACCES
+                   ? kt_fail_errno(err, errno, "cannot reach %s", KT_SHOW(entry->fts_path))
+                   : KT_OK;
+    if (!S_ISREG(info.st_mode))
         return KT_OK;
     if (!kt_array_reserve(&listing->entries, &listing->capacity, listing->count + 1,
                           sizeof *listing->entries))
@@ -94,12 +100,15 @@ kt_status kt_spool_list(const kt_spool_folder *folder, kt_spool_listing *listing
     kt_status rc = KT_OK;
     for (FTSENT *entry; (entry = fts_read(walk));) {
         int kind = entry->fts_info;
+        kt_status step = KT_OK;
         if (kind == FTS_DNR || kind == FTS_ERR || (kind == FTS_NS && entry->fts_level == 0))
-            rc = kt_fail_errno(err, entry->fts_errno, "cannot list %s", KT_SHOW(entry->fts_path));
+            step = kt_fail_errno(err, entry->fts_errno, "cannot list %s", KT_SHOW(entry->fts_path));
         else if (kind == FTS_D && !enters(folder, entry))
             (void)fts_set(walk, entry, FTS_SKIP);
-        else if (kind != FTS_D && kind != FTS_DP && add_file(folder, entry, listing, err) != KT_OK)
-            rc = KT_ENOMEM;
+        else if (kind != FTS_D && kind != FTS_DP)
+            step = add_file(folder, entry, listing, err);
+        if (step != KT_OK)
+            rc = step;
     }
     (void)fts_close(walk);
     if (listing->count > 0)

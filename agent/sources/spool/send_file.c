@@ -152,8 +152,10 @@ bool kt_spool_send_file(kt_spool *source, kt_spool_file *file, const struct stat
     kt_error err;
     kt_status rc = read_file(source, &read, &err);
     file->stage = rc == KT_OK ? KT_SPOOL_READ : KT_SPOOL_STUCK;
-    if (rc == KT_OK)
+    if (rc == KT_OK) {
+        file->complained = false; /* a failure to complete it would be news */
         return true;
+    }
     if (rc != KT_ECLOSED && (rc == KT_ECORRUPT || !file->complained)) {
         kt_count(source->context->counters, KT_EVENT_READ_FAIL, 1);
         kt_log(&source->context->logger, KT_LOG_ERROR, "%s is left unfinished: %s",
