@@ -52,6 +52,13 @@ install_packages() {
     fi
 }
 
+# answer_help MODULE ARGUMENT...: for --help, lets the Python module answer, and installs nothing.
+answer_help() {
+    [[ " ${*:2} " =~ \ (-h|--help)\  ]] || return 0
+    command -v python3 >/dev/null || install_packages demo
+    PYTHONPATH=$root/scripts exec python3 -m "$1" --help
+}
+
 # Puts the tools of requirements.txt on the PATH, and this folder's packages on Python's.
 use_python_tools() {
     local requirements=$root/scripts/setup/requirements.txt key venv
