@@ -1,6 +1,7 @@
 """Runs the built commands, and other programs, in the foreground or the background."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -16,6 +17,12 @@ from support import sanitizers
 ROOT = Path(__file__).resolve().parents[2]
 BUILD_DIR = Path(os.environ.get("KT_BUILD_DIR") or ROOT / "build").resolve()
 TIMEOUT_S = 120
+
+
+def build_setting(name):
+    """Returns a value from the build tree's CMake cache."""
+    cache = (BUILD_DIR / "CMakeCache.txt").read_text()
+    return re.search(rf"^{name}:\w+=(.*)$", cache, re.MULTILINE)[1]
 
 
 def command_path(name):

@@ -7,16 +7,12 @@ import shlex
 import pytest
 
 from support import BUILD_DIR, ROOT, run
+from support.commands import build_setting
 
 pytestmark = pytest.mark.xdist_group("install")
 
 EXAMPLES = ROOT / "examples"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-
-
-def build_setting(name):
-    cache = (BUILD_DIR / "CMakeCache.txt").read_text()
-    return re.search(rf"^{name}:\w+=(.*)$", cache, re.MULTILINE)[1]
 
 
 def sanitizer_flags():
