@@ -159,15 +159,23 @@ bool kt_consumer_assigned(const kt_consumer *consumer)
     return consumer->assigned;
 }
 
-bool kt_consumer_at_stop(const kt_consumer *consumer)
+static bool find_unfinished(kt_consumer *consumer, kt_cursor_walk walk)
+{
+    for (;;) {
+        consumer->unfinished = walk;
+        const kt_cursor *cursor = kt_cursor_next(consumer, &walk);
+        if (!cursor || (cursor->held && cursor->position < cursor->stop))
+            return cursor != NULL;
+    }
+}
+
+/* It is asked after every poll, so it does not begin with the partitions that it saw finish. */
+bool kt_consumer_at_stop(kt_consumer *consumer)
 {
     if (consumer->options.stop.kind == KT_AT_DEFAULT || kt_consumer_joining(consumer))
         return false;
-    const kt_cursor *cursor;
-    for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));)
-        if (cursor->held && cursor->position < cursor->stop)
-            return false;
-    return true;
+    return !find_unfinished(consumer, consumer->unfinished) &&
+           !find_unfinished(consumer, (kt_cursor_walk){0});
 }
 
 int64_t kt_consumer_skipped(const kt_consumer *consumer)

@@ -156,7 +156,7 @@ bool kt_consumer_joining(const kt_consumer *consumer);
 bool kt_consumer_assigned(const kt_consumer *consumer);
 
 /* Whether every partition that it holds has reached the stop position. */
-bool kt_consumer_at_stop(const kt_consumer *consumer);
+bool kt_consumer_at_stop(kt_consumer *consumer);
 
 /* How many offsets were deleted before they could be read. */
 int64_t kt_consumer_skipped(const kt_consumer *consumer);

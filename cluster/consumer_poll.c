@@ -162,10 +162,12 @@ static void admit(kt_consumer *consumer, rd_kafka_event_t *event, kt_fetch_credi
         rd_kafka_event_destroy(event);
     } else if (message->offset >= cursor->stop) {
         kt_fetch_set_paused(consumer, cursor, true);
+        consumer->has_dropped = true;
         rd_kafka_event_destroy(event);
     } else if (!in_window(&consumer->options.window, message)) {
         cursor->dropped_until = message->offset + 1;
         consumer->out_of_window++;
+        consumer->has_dropped = true;
         rd_kafka_event_destroy(event);
     } else {
         consumer->origins[consumer->count].event = event;
@@ -206,6 +208,10 @@ void kt_batch_release(kt_consumer *consumer)
  */
 static void pass_dropped(kt_consumer *consumer)
 {
+    /* Each partition's end is an event, and a walk for each would be quadratic. */
+    if (consumer->pending && !consumer->has_dropped)
+        return;
+    consumer->has_dropped = false;
     kt_cursor *cursor;
     for (kt_cursor_walk walk = {0}; (cursor = kt_cursor_next(consumer, &walk));)
         if (cursor->held)

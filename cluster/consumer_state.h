@@ -49,6 +49,11 @@ typedef struct {
     size_t capacity;
 } kt_consumer_topic;
 
+typedef struct {
+    size_t topic;
+    size_t partition;
+} kt_cursor_walk;
+
 /* What has been taken from librdkafka's queue since its fetchers were last woken. */
 typedef struct {
     size_t records;
@@ -68,6 +73,8 @@ struct kt_consumer {
     size_t topic_capacity;
     bool started; /* partitions found from now on are new ones */
     int64_t skipped;
+    kt_cursor_walk unfinished; /* where a cursor was last found short of its stop; only a hint */
+    bool has_dropped;          /* records, since positions last passed the dropped ones */
 
     bool grouped;
     bool assigned;
@@ -87,11 +94,6 @@ struct kt_consumer {
 };
 
 /* consumer_cursors.c. Adding a partition moves that topic's cursors. */
-
-typedef struct {
-    size_t topic;
-    size_t partition;
-} kt_cursor_walk;
 
 /* Every cursor in turn, starting from a zeroed walk; then NULL. */
 kt_cursor *kt_cursor_next(const kt_consumer *consumer, kt_cursor_walk *walk);
