@@ -13,6 +13,18 @@ enum {
 typedef const rd_kafka_topic_result_t **topic_results_fn(const rd_kafka_event_t *reply,
                                                          size_t *count);
 
+/* librdkafka puts the results in the order of the request. */
+static kt_status outcome_at(const rd_kafka_event_t *reply, topic_results_fn *results_of,
+                            size_t index, const char *topic, kt_error *err)
+{
+    size_t count = 0;
+    const rd_kafka_topic_result_t **results = results_of(reply, &count);
+    if (index >= count || !results[index])
+        return kt_fail(err, KT_EBROKER, "the broker's reply leaves out topic '%s'", topic);
+    return kt_admin_outcome(rd_kafka_topic_result_error(results[index]),
+                            rd_kafka_topic_result_error_string(results[index]), err);
+}
+
 static kt_status run_for_topic(kt_client *client, const kt_admin_request *request,
                                topic_results_fn *results_of, const char *topic, kt_error *err)
 {
@@ -20,14 +32,7 @@ static kt_status run_for_topic(kt_client *client, const kt_admin_request *reques
     kt_status status = kt_admin_run(client, request, &reply, err);
     if (status != KT_OK)
         return status;
-
-    size_t count = 0;
-    const rd_kafka_topic_result_t **results = results_of(reply, &count);
-    if (count != 1)
-        status = kt_fail(err, KT_EBROKER, "the broker's reply leaves out topic '%s'", topic);
-    else
-        status = kt_admin_outcome(rd_kafka_topic_result_error(results[0]),
-                                  rd_kafka_topic_result_error_string(results[0]), err);
+    status = outcome_at(reply, results_of, 0, topic, err);
     rd_kafka_event_destroy(reply);
     return status;
 }
@@ -90,23 +95,47 @@ kt_status kt_admin_create_topic(kt_client *client, const kt_new_topic *topic, in
     return status;
 }
 
+typedef struct {
+    rd_kafka_DeleteTopic_t *topics[KT_ADMIN_MAX_DELETIONS];
+    size_t count;
+} deletions;
+
 static void send_delete(rd_kafka_t *handle, rd_kafka_AdminOptions_t *options,
                         rd_kafka_queue_t *replies, void *arguments)
 {
-    rd_kafka_DeleteTopic_t *topic = arguments;
-    rd_kafka_DeleteTopics(handle, &topic, 1, options, replies);
+    deletions *asked = arguments;
+    rd_kafka_DeleteTopics(handle, asked->topics, asked->count, options, replies);
+}
+
+void kt_admin_delete_topics(kt_client *client, const char *const *topics, size_t count,
+                            int timeout_ms, kt_error *outcomes)
+{
+    deletions asked = {.count = count};
+    for (size_t i = 0; i < count; i++)
+        asked.topics[i] = rd_kafka_DeleteTopic_new(topics[i]);
+    kt_admin_request request = {.operation = RD_KAFKA_ADMIN_OP_DELETETOPICS,
+                                .timeout_ms = timeout_ms,
+                                .send = send_delete,
+                                .arguments = &asked};
+    rd_kafka_event_t *reply;
+    kt_error failure = {0};
+    kt_status status = kt_admin_run(client, &request, &reply, &failure);
+    for (size_t i = 0; i < count; i++) {
+        outcomes[i] = failure;
+        outcomes[i].code = status != KT_OK ? status
+                                           : outcome_at(reply, rd_kafka_DeleteTopics_result_topics,
+                                                        i, topics[i], &outcomes[i]);
+    }
+    if (reply)
+        rd_kafka_event_destroy(reply);
+    rd_kafka_DeleteTopic_destroy_array(asked.topics, count);
 }
 
 kt_status kt_admin_delete_topic(kt_client *client, const char *topic, int timeout_ms, kt_error *err)
 {
-    kt_admin_request request = {.operation = RD_KAFKA_ADMIN_OP_DELETETOPICS,
-                                .timeout_ms = timeout_ms,
-                                .send = send_delete,
-                                .arguments = rd_kafka_DeleteTopic_new(topic)};
-    kt_status status =
-        run_for_topic(client, &request, rd_kafka_DeleteTopics_result_topics, topic, err);
-    rd_kafka_DeleteTopic_destroy(request.arguments);
-    return status;
+    kt_error outcome;
+    kt_admin_delete_topics(client, &topic, 1, timeout_ms, &outcome);
+    return outcome.code == KT_OK ? KT_OK : kt_fail(err, outcome.code, "%s", outcome.message);
 }
 
 static void send_grow(rd_kafka_t *handle, rd_kafka_AdminOptions_t *options,

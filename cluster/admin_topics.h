@@ -33,6 +33,12 @@ typedef struct {
 kt_status kt_admin_create_topic(kt_client *client, const kt_new_topic *topic, int timeout_ms,
                                 kt_error *err);
 
+#define KT_ADMIN_MAX_DELETIONS 100
+
+/* Up to that many different topics in one request. An outcome's code is KT_OK if its topic went. */
+void kt_admin_delete_topics(kt_client *client, const char *const *topics, size_t count,
+                            int timeout_ms, kt_error *outcomes);
+
 kt_status kt_admin_delete_topic(kt_client *client, const char *topic, int timeout_ms,
                                 kt_error *err);
 

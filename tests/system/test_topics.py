@@ -118,6 +118,22 @@ def test_a_failing_topic_does_not_stop_the_others(topics, broker, topic):
     assert topics("--list", "--topic", f"{topic}-.*", "--json").out == "[]\n"
 
 
+def test_deleting_more_topics_than_one_request_holds(own_broker):
+    broker = own_broker()
+    for name in ["kept", *(f"t{number}" for number in range(105))]:
+        broker.create_topic(name)
+    run("kt-topics", "--bootstrap-server", broker.bootstrap, "--delete", "--topic", "t1,t.*,t1")
+    assert list(broker.metadata().topics) == ["kept"]
+
+
+def test_each_topic_that_cannot_be_deleted_is_named(own_broker):
+    broker = own_broker({"delete.topic.enable": "false"})
+    names = [broker.create_topic(name) for name in ("a", "b")]
+    flags = ["--bootstrap-server", broker.bootstrap, "--delete", "--topic", "a,b"]
+    errors = run("kt-topics", *flags, status=1).err
+    assert all(f"topic '{name}': " in errors for name in names)
+
+
 def test_creating_twice(topics, broker, topic):
     broker.create_topic(topic)
     result = topics("--create", "--topic", topic, status=1)

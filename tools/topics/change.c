@@ -17,8 +17,10 @@ enum {
     DELETION_PAUSE_MS = 50,
 };
 
-typedef kt_status change_fn(kt_topics_session *session, const kt_topics_request *request,
-                            const char *topic, kt_error *err);
+/* Changes the first of `count` topics, or more. Returns how many, and gives each an outcome. */
+typedef size_t change_fn(kt_topics_session *session, const kt_topics_request *request,
+                         const char *const *topics, size_t count,
+                         kt_error outcomes[KT_ADMIN_MAX_DELETIONS]);
 
 static int32_t count_or_default(int64_t count)
 {
@@ -177,13 +179,28 @@ static kt_status alter_topic(kt_topics_session *session, const kt_topics_request
     return rc;
 }
 
-static kt_status delete_topic(kt_topics_session *session, const kt_topics_request *request,
-                              const char *topic, kt_error *err)
+static size_t alter_first(kt_topics_session *session, const kt_topics_request *request,
+                          const char *const *topics, size_t count,
+                          kt_error outcomes[KT_ADMIN_MAX_DELETIONS])
 {
-    kt_status rc = kt_admin_delete_topic(session->client, topic, session->timeout_ms, err);
-    if (rc == KT_OK && confirms(request))
-        kt_output_printf("Topic %s is marked for deletion.\n", topic);
-    return rc;
+    (void)count;
+    outcomes[0].code = alter_topic(session, request, topics[0], &outcomes[0]);
+    return 1;
+}
+
+/* Many at once, as a request's cost grows with the number of topics in the cluster. */
+static size_t delete_some(kt_topics_session *session, const kt_topics_request *request,
+                          const char *const *topics, size_t count,
+                          kt_error outcomes[KT_ADMIN_MAX_DELETIONS])
+{
+    if (count > KT_ADMIN_MAX_DELETIONS)
+        count = KT_ADMIN_MAX_DELETIONS;
+    kt_admin_delete_topics(session->client, topics, count, session->timeout_ms, outcomes);
+    for (size_t i = 0; confirms(request) && i < count; i++) {
+        if (outcomes[i].code == KT_OK)
+            kt_output_printf("Topic %s is marked for deletion.\n", topics[i]);
+    }
+    return count;
 }
 
 /* Applies `change` to each topic, then waits for `outcome` on those where it succeeded. */
@@ -198,21 +215,26 @@ static int change_each(kt_topics_session *session, const kt_topics_request *requ
         return kt_failure(&err);
     }
     int status = KT_EXIT_OK;
-    for (size_t i = 0; i < topics->count; i++) {
-        const char *topic = topics->names[i];
-        kt_progress_show("topic %zu of %zu: %s", i + 1, topics->count, topic);
-        kt_status rc = change(session, request, topic, &err);
-        if (rc == KT_OK) {
-            changed[outcome.topic_count++] = topic;
-        } else if (!(rc == KT_ENOTFOUND && request->if_exists)) {
-            kt_wrap(&err, rc, "topic '%s'", topic);
-            status = kt_failure(&err);
+    size_t done = 0;
+    for (bool silent = false; done < topics->count && !silent;) {
+        kt_error results[KT_ADMIN_MAX_DELETIONS];
+        const char *const *next = &topics->names[done];
+        kt_progress_show("topic %zu of %zu: %s", done + 1, topics->count, next[0]);
+        size_t tried = change(session, request, next, topics->count - done, results);
+        for (size_t i = 0; i < tried; i++) {
+            kt_status rc = results[i].code;
+            if (rc == KT_OK) {
+                changed[outcome.topic_count++] = next[i];
+            } else if (!(rc == KT_ENOTFOUND && request->if_exists)) {
+                kt_wrap(&results[i], rc, "topic '%s'", next[i]);
+                status = kt_failure(&results[i]);
+            }
+            silent |= rc == KT_EUNREACHABLE || rc == KT_ETIMEOUT;
         }
-        if ((rc == KT_EUNREACHABLE || rc == KT_ETIMEOUT) && i + 1 < topics->count) {
-            kt_say_error("stopping with %zu topics not tried", topics->count - i - 1);
-            break;
-        }
+        done += tried;
     }
+    if (done < topics->count)
+        kt_say_error("stopping with %zu topics not tried", topics->count - done);
     outcome.topics = changed;
     kt_topics_settle(session, &outcome);
     free((void *)changed);
@@ -227,11 +249,11 @@ int kt_topics_alter(kt_topics_session *session, const kt_topics_request *request
         .changes = request->changes,
         .change_count = request->change_count,
     };
-    return change_each(session, request, topics, alter_topic, outcome);
+    return change_each(session, request, topics, alter_first, outcome);
 }
 
 int kt_topics_delete(kt_topics_session *session, const kt_topics_request *request,
                      const kt_topic_selection *topics)
 {
-    return change_each(session, request, topics, delete_topic, (kt_topics_outcome){.gone = true});
+    return change_each(session, request, topics, delete_some, (kt_topics_outcome){.gone = true});
 }
