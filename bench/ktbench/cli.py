@@ -20,6 +20,7 @@ from ktbench.engine import command as engine
 from ktbench.figures import table_head
 from ktbench.measure import output_of
 from ktbench.race import Result
+from ktbench.scaling import command as scaling
 from ktdev.broker import Broker
 from ktdev.cluster import Cluster, temporary_cluster
 from ktdev.errors import DevError
@@ -44,6 +45,7 @@ _NAMES = [
     *("agent", *(f"agent.{benchmark.__name__}" for benchmark in AGENT)),
     "perf",
     *engine.NAMES,
+    *("scaling", *(f"scaling.{case.__name__}" for case in scaling.CASES)),
 ]
 # A deleted topic's pages then serve the next run; fresh ones are several times slower.
 # With no delay at all, Kafka would spend CPU on looking for such topics.
@@ -77,7 +79,9 @@ def _parse_arguments() -> argparse.Namespace:
         help="records a run (client: 5,000,000; perf: 10,000,000; agent: by race; "
         "engine.console: 3,000,000)",
     )
-    parser.add_argument("--rounds", type=_positive, help="measured runs (5; agent, engine: 3)")
+    parser.add_argument(
+        "--rounds", type=_positive, help="measured runs (5; agent, engine, scaling: 3)"
+    )
     parser.add_argument("--turn-ms", type=_positive, help="engine: how long a run sends (200)")
     parser.add_argument("--build", type=Path, help="use this build instead of making build-bench/")
     parser.add_argument("--cluster", type=Path, help="client, agent: use this kafka-cluster folder")
@@ -187,6 +191,13 @@ def _run_engine(arguments: argparse.Namespace, build: Path, scratch: Path) -> It
     return engine.run(arguments, build, scratch, _STOCK_KAFKA)
 
 
+def _run_scaling(arguments: argparse.Namespace, build: Path, scratch: Path) -> Iterator[bool]:
+    """The same for the CPU time that ten times the input takes."""
+    rounds = arguments.rounds or (1 if arguments.quick else 3)
+    for case in _chosen(arguments.names, "scaling", scaling.CASES):
+        yield from scaling.compare(case, build / "bin", scratch, rounds, quick=arguments.quick)
+
+
 def main() -> int:
     """Returns the exit status."""
     arguments = _parse_arguments()
@@ -195,7 +206,14 @@ def main() -> int:
         with TemporaryDirectory(prefix="kt-bench-") as scratch:
             verdicts = [
                 met
-                for run in (_run_client, _run_broker, _run_agent, _run_perf, _run_engine)
+                for run in (
+                    _run_client,
+                    _run_broker,
+                    _run_agent,
+                    _run_perf,
+                    _run_engine,
+                    _run_scaling,
+                )
                 for met in run(arguments, build, Path(scratch))
             ]
     except (DevError, OSError) as error:

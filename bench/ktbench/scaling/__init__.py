@@ -1,0 +1,1 @@
+"""Checks that ten times the input takes about ten times the CPU time."""
