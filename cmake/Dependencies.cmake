@@ -5,7 +5,7 @@ find_package(PkgConfig REQUIRED)
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0.2)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd snappy zlib)
+pkg_check_modules(kt_codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd snappy zlib)
 
 # The ZooKeeper client ships no pkg-config file. THREADED declares its synchronous calls.
 find_path(ZOOKEEPER_INCLUDE_DIR zookeeper/zookeeper.h REQUIRED)

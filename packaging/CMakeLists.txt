@@ -11,7 +11,8 @@ list(TRANSFORM components REPLACE ".+" "$<TARGET_OBJECTS:\\0_objects>" OUTPUT_VA
 # What a user of the static library links besides. Flags rather than packages, so that a user of
 # the shared one needs none of their development files.
 set(static_dependencies
-  ${rdkafka_LDFLAGS} ${jansson_LDFLAGS} ${codecs_LDFLAGS} -lzookeeper_mt -lssl -lcrypto -ldl -pthread)
+  ${rdkafka_LDFLAGS} ${jansson_LDFLAGS} ${kt_codecs_LDFLAGS}
+  -lzookeeper_mt -lssl -lcrypto -ldl -pthread)
 
 # Only the headers: a plugin takes the functions from the program that loads it.
 add_library(kt_plugin INTERFACE)

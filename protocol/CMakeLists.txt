@@ -26,4 +26,4 @@ kt_add_component(protocol
     schema_write.c
     subscription.c
     writer.c
-  USES kt_base PkgConfig::codecs)
+  USES kt_base PkgConfig::kt_codecs)

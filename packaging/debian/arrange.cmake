@@ -18,11 +18,27 @@ function(add_documents root package)
   compress(${folder}/changelog.Debian)
 endfunction()
 
+function(add_lintian_overrides root component package)
+  set(overrides ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${component}/lintian-overrides)
+  if(EXISTS ${overrides})
+    configure_file(${overrides} ${root}/usr/share/lintian/overrides/${package} COPYONLY)
+  endif()
+endfunction()
+
+# cpack strips only programs and shared libraries.
+function(strip_archives root)
+  file(GLOB_RECURSE archives ${root}/*.a)
+  execute_process(COMMAND ${CPACK_KT_STRIP} --strip-debug --enable-deterministic-archives ${archives}
+    COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
 function(arrange_commands root)
   set(share ${root}/usr/share)
   file(MAKE_DIRECTORY ${root}/etc)
   file(RENAME ${share}/doc/kt/examples ${root}/etc/kt)
-  file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+  if(EXISTS ${share}/zsh) # a cross-build may have no manuals
+    file(RENAME ${share}/zsh/site-functions ${share}/zsh/vendor-completions)
+  endif()
   file(GLOB pages ${share}/man/man*/*)
   compress(${pages})
 endfunction()
@@ -34,9 +50,12 @@ endfunction()
 
 set(staging ${CPACK_TEMPORARY_DIRECTORY})
 arrange_commands(${staging}/commands)
+strip_archives(${staging}/development)
 foreach(component IN LISTS CPACK_COMPONENTS_ALL)
   string(TOUPPER ${component} upper)
-  add_documents(${staging}/${component} ${CPACK_DEBIAN_${upper}_PACKAGE_NAME})
+  set(package ${CPACK_DEBIAN_${upper}_PACKAGE_NAME})
+  add_documents(${staging}/${component} ${package})
+  add_lintian_overrides(${staging}/${component} ${component} ${package})
   set_modes(${staging}/${component})
 endforeach()
 # It is the place for passwords. systemd reads it as root.

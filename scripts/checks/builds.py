@@ -52,7 +52,7 @@ def _sanitize(sanitizers: str) -> tuple[str, ...]:
     return (f"-DKT_SANITIZE={sanitizers}", *debug)
 
 
-RELEASE = Build("release", ("-DKT_BUILD_BENCH=ON",))
+RELEASE = Build("release", ("-DKT_BUILD_BENCH=ON", "-DCMAKE_INSTALL_PREFIX=/usr"))
 ASAN = Build("asan", (_TESTS, *_sanitize("address,undefined")))
 TSAN = Build("tsan", (_TESTS, *_sanitize("thread")), "threaded_tests")
 FUZZ = Build("fuzz", (*_CLANG_FUZZ, *_sanitize("address,undefined")), "fuzzers")

@@ -59,7 +59,7 @@ def _fuzz() -> Tally:
     return check_all((fuzzer.name, _fuzz_command(fuzzer)) for fuzzer in fuzzers)
 
 
-def _pytest(*suites: str, workers: int = _PYTEST_WORKERS) -> Tally:
+def _pytest(*suites: str, workers: int = _PYTEST_WORKERS, build: Build = ASAN) -> Tally:
     report = OUTPUT / f"{suites[0]}.xml"
     command = [
         "pytest",
@@ -71,7 +71,7 @@ def _pytest(*suites: str, workers: int = _PYTEST_WORKERS) -> Tally:
         f"--junit-xml={report}",
         *(f"tests/{suite}" for suite in suites),
     ]
-    return run_suite(command, report, {"KT_BUILD_DIR": str(ASAN.compile())})
+    return run_suite(command, report, {"KT_BUILD_DIR": str(build.compile())})
 
 
 def _abi() -> Tally:
@@ -90,6 +90,10 @@ _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
     "threads": ("threaded unit tests under TSan", partial(_ctest, TSAN, "-L", "threaded")),
     "fuzz": ("a short seeded run of each fuzz target", _fuzz),
     "demo": ("scripts/demo with the optimised build", _demo),
+    "packages": (
+        "the Debian packages, and libkt through FetchContent",
+        partial(_pytest, "packages", workers=2, build=RELEASE),
+    ),
     "system": ("the sanitized commands against a broker", partial(_pytest, "system")),
     "interop": ("the same beside Kafka's own tools and clients", partial(_pytest, "interop")),
     # Alone: its producers keep their pace, so on a busy machine the brokers would never catch up.
