@@ -143,7 +143,7 @@ kt_add_component(agent
     sinks/kafka_flight.c
     sinks/kafka_pipeline.c
     sinks/kafka_record.c
-  USES PkgConfig::expat
-  USES BZip2::BZip2 PkgConfig::lzma PkgConfig::jansson ${CMAKE_DL_LIBS}
-  USES kt_base kt_net kt_producer kt_protocol kt_storage kt_regex)
+  USES
+    kt_base kt_dump kt_net kt_producer kt_protocol kt_regex kt_storage
+    BZip2::BZip2 PkgConfig::expat PkgConfig::jansson PkgConfig::lzma ${CMAKE_DL_LIBS})
 target_include_directories(kt_agent_objects SYSTEM PRIVATE ${curl_INCLUDE_DIRS})

@@ -2,13 +2,12 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "dump/format.h"
 #include "storage/fs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <jansson.h>
-#include <openssl/evp.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    DUMP_VERSION = 1, /* see docs/dump.md */
     QUIET_MS = 10000,
 };
 
@@ -62,72 +60,21 @@ void kt_dead_letters_free(kt_dead_letters *letters)
     free(letters->path);
 }
 
-static json_t *base64(kt_bytes bytes)
-{
-    unsigned char *text = bytes.len <= INT32_MAX / 2 ? malloc((bytes.len + 2) / 3 * 4 + 1) : NULL;
-    if (!text)
-        return NULL;
-    EVP_EncodeBlock(text, bytes.data, (int)bytes.len);
-    json_t *string = json_string_nocheck((const char *)text);
-    free(text);
-    return string;
-}
-
-static bool is_text(kt_bytes bytes)
-{
-    const unsigned char *at = bytes.data;
-    for (size_t i = 0; i < bytes.len; i++)
-        if ((at[i] < ' ' && at[i] != '\t' && at[i] != '\n' && at[i] != '\r') || at[i] == 0x7f)
-            return false;
-    return kt_utf8_valid(bytes.data, bytes.len);
-}
-
-/* These return false when out of memory. */
-static bool set_bytes(json_t *object, const char *name, kt_bytes bytes)
-{
-    if (!bytes.data)
-        return json_object_set_new(object, name, json_null()) == 0;
-    if (is_text(bytes))
-        return json_object_set_new(object, name, json_stringn_nocheck(bytes.data, bytes.len)) == 0;
-    char encoded_name[32];
-    (void)snprintf(encoded_name, sizeof encoded_name, "%s_base64", name);
-    return json_object_set_new(object, encoded_name, base64(bytes)) == 0;
-}
-
-static bool add_header(json_t *headers, kt_header header)
-{
-    json_t *object = json_object();
-    return json_array_append_new(headers, object) == 0 &&
-           set_bytes(object, "name", kt_text(header.name)) &&
-           set_bytes(object, "value", header.value);
-}
-
-static bool fill_letter(json_t *letter, const kt_record *record, const char *reason)
-{
-    json_t *headers = json_object_get(letter, "headers");
-    bool ok = add_header(headers, (kt_header){"kt.rejected", kt_text(reason)});
-    for (size_t i = 0; ok && i < record->header_count; i++)
-        ok = add_header(headers, record->headers[i]);
-    if (ok && record->timestamp_ms > 0)
-        ok = json_object_set_new(letter, "timestamp", json_integer(record->timestamp_ms)) == 0;
-    return ok && set_bytes(letter, "key", record->key) && set_bytes(letter, "value", record->value);
-}
-
-static int append_json(const char *text, size_t len, void *buffer)
-{
-    kt_buffer_append(buffer, text, len);
-    return 0;
-}
-
 void kt_letter_bundle_add(kt_letter_bundle *bundle, const kt_record *record, const char *reason)
 {
-    json_t *letter = json_pack("{s:i, s:s, s:[]}", "version", DUMP_VERSION, "topic",
-                               KT_SHOW(record->topic), "headers");
-    if (!letter || !fill_letter(letter, record, reason) ||
-        json_dump_callback(letter, append_json, &bundle->lines, JSON_COMPACT | JSON_ENSURE_ASCII))
-        bundle->lines.failed = true;
-    json_decref(letter);
-    kt_buffer_putc(&bundle->lines, '\n');
+    kt_buffer *out = &bundle->lines;
+    kt_buffer_printf(out, "{\"version\":%d", KT_DUMP_VERSION);
+    kt_dump_put_bytes(out, ",\"topic", kt_text(KT_SHOW(record->topic)));
+    kt_buffer_puts(out, ",\"headers\":[");
+    kt_dump_put_header(out, (kt_header){"kt.rejected", kt_text(reason)}, true);
+    for (size_t i = 0; i < record->header_count; i++)
+        kt_dump_put_header(out, record->headers[i], false);
+    kt_buffer_putc(out, ']');
+    if (record->timestamp_ms > 0)
+        kt_buffer_printf(out, ",\"timestamp\":%" PRId64, record->timestamp_ms);
+    kt_dump_put_bytes(out, ",\"key", record->key);
+    kt_dump_put_bytes(out, ",\"value", record->value);
+    kt_buffer_puts(out, "}\n");
     bundle->count++;
     (void)snprintf(bundle->last_reason, sizeof bundle->last_reason, "%s", KT_SHOW(reason));
 }

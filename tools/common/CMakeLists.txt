@@ -20,4 +20,4 @@ kt_add_component(tools
     service.c
     signals.c
     topic_pattern.c
-  USES kt_base PkgConfig::jansson kt_regex PkgConfig::pcre2)
+  USES kt_base PkgConfig::jansson kt_regex)

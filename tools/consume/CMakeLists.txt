@@ -9,6 +9,6 @@ kt_add_component(consume
     reading.c
     selection.c
     template.c
-  USES kt_tools kt_cluster OpenSSL::Crypto)
+  USES kt_tools kt_cluster kt_dump OpenSSL::Crypto)
 
 kt_add_command(kt-consume SOURCES main.c USES kt_consume)

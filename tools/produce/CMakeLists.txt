@@ -9,7 +9,7 @@ kt_add_component(produce_lines
     line_reader.c
     text_parser.c
     window.c
-  USES kt_tools OpenSSL::Crypto)
+  USES kt_tools kt_dump OpenSSL::Crypto PkgConfig::pcre2)
 
 kt_add_command(kt-produce
   SOURCES

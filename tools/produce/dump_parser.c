@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "tools/common/dump_format.h"
+#include "dump/format.h"
 #include "tools/common/messages.h"
 
 #include <inttypes.h>
