@@ -2,10 +2,12 @@
 #include "storage/fs.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 int kt_fs_read_all(kt_fs *fs, int fd, void *data, size_t len, int64_t position)
@@ -89,6 +91,17 @@ kt_status kt_fs_make_dirs(kt_fs *fs, const char *path, kt_error *err)
             return kt_fail_errno(err, -rc, "cannot create folder %s", prefix);
     }
     return KT_OK;
+}
+
+kt_status kt_fs_make_parent(kt_fs *fs, const char *path, kt_error *err)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash || slash == path)
+        return KT_OK;
+    char *folder = kt_span_dup((kt_span){path, (size_t)(slash - path)});
+    kt_status rc = folder ? kt_fs_make_dirs(fs, folder, err) : kt_fail_nomem(err);
+    free(folder);
+    return rc;
 }
 
 static bool append_name(void *context, const char *name)

@@ -42,6 +42,9 @@ int kt_fs_sync_parent(kt_fs *fs, const char *path);
 /* Creates a folder and its missing parents, durably. */
 kt_status kt_fs_make_dirs(kt_fs *fs, const char *path, kt_error *err);
 
+/* The same for the folder that is to hold a file. */
+kt_status kt_fs_make_parent(kt_fs *fs, const char *path, kt_error *err);
+
 /* Removes a folder and the files in it. A missing one is no error. */
 kt_status kt_fs_remove_dir(kt_fs *fs, const char *path, kt_error *err);
 

@@ -85,21 +85,10 @@ void kt_letter_bundle_clear(kt_letter_bundle *bundle)
     bundle->count = 0;
 }
 
-static kt_status make_parent(const char *path, kt_error *err)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash || slash == path)
-        return KT_OK;
-    char *folder = kt_span_dup((kt_span){path, (size_t)(slash - path)});
-    kt_status rc = folder ? kt_fs_make_dirs(kt_fs_system(), folder, err) : kt_fail_nomem(err);
-    free(folder);
-    return rc;
-}
-
 /* Locked, as sinks may share a file. The caller closes `fd` unless it is negative. */
 static kt_status open_file(const char *path, int *fd, int64_t *size, kt_error *err)
 {
-    kt_status rc = make_parent(path, err);
+    kt_status rc = kt_fs_make_parent(kt_fs_system(), path, err);
     if (rc != KT_OK)
         return rc;
     struct stat status;

@@ -29,17 +29,6 @@ bool kt_hdfs_local_crowded(void)
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 && open_files >= limit.rlim_cur / 2;
 }
 
-static kt_status make_parent(const char *path, kt_error *err)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash || slash == path)
-        return KT_OK;
-    char *folder = kt_span_dup((kt_span){path, (size_t)(slash - path)});
-    kt_status rc = folder ? kt_fs_make_dirs(kt_fs_system(), folder, err) : kt_fail_nomem(err);
-    free(folder);
-    return rc;
-}
-
 static kt_status local_append(kt_hdfs_store *store, kt_hdfs_file *handle, kt_span bytes,
                               kt_error *err)
 {
@@ -64,7 +53,7 @@ static kt_status open_new(const char *path, int *fd, kt_error *err)
 {
     const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     if ((*fd = open(path, flags, 0666)) < 0 && errno == ENOENT) {
-        kt_status rc = make_parent(path, err);
+        kt_status rc = kt_fs_make_parent(kt_fs_system(), path, err);
         if (rc != KT_OK)
             return rc;
         *fd = open(path, flags, 0666);
@@ -172,7 +161,7 @@ static kt_status local_rename(kt_hdfs_store *store, const char *from, const char
     if (failure == ENOENT && access(from, F_OK) < 0)
         return access(to, F_OK) == 0 ? sync_name(to, err) : gone(from, err);
     if (failure == ENOENT) {
-        kt_status rc = make_parent(to, err);
+        kt_status rc = kt_fs_make_parent(kt_fs_system(), to, err);
         if (rc != KT_OK)
             return rc;
         failure = move(from, to);

@@ -253,10 +253,8 @@ static bool skip_old_file(kt_tail *tail, kt_tail_file *file, int64_t saved_ns)
 static kt_status open_tally(kt_tail *tail, kt_error *err)
 {
     const char *path = tail->position_path;
+    kt_status rc = kt_fs_make_parent(kt_fs_system(), path, err);
     kt_buffer name = {0};
-    kt_buffer_append(&name, path, (size_t)(strrchr(path, '/') - path));
-    kt_status rc = name.len ? kt_fs_make_dirs(kt_fs_system(), kt_buffer_text(&name), err) : KT_OK;
-    kt_buffer_clear(&name);
     kt_buffer_printf(&name, "%s.kt", path);
     if (rc == KT_OK)
         rc = kt_tally_open(kt_buffer_text(&name), &tail->tally, err);
