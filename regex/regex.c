@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/search.h"
 #include "regex/java_syntax.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -134,17 +135,16 @@ static bool mend(kt_regex *regex)
     return !mended->failed;
 }
 
+static bool is_lower(const void *item, const void *key)
+{
+    return *(const size_t *)item < *(const size_t *)key;
+}
+
 static size_t offset_in_text(const kt_regex *regex, size_t offset)
 {
-    size_t low = 0;
-    for (size_t high = regex->mend_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (regex->mends[middle] < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return offset - low * REPLACEMENT_GROWTH;
+    size_t mends_before =
+        kt_lower_bound(&offset, regex->mends, regex->mend_count, sizeof *regex->mends, is_lower);
+    return offset - mends_before * REPLACEMENT_GROWTH;
 }
 
 static kt_status find_from(kt_regex *regex, size_t start, bool *found, kt_error *err)

@@ -1,21 +1,19 @@
 #include "storage/ranges.h"
 
 #include "base/buffer.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static bool ends_by(const void *item, const void *key)
+{
+    return ((const kt_range *)item)->to <= *(const int64_t *)key;
+}
+
 static size_t first_ending_after(const kt_ranges *ranges, int64_t position)
 {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].to > position)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return kt_lower_bound(&position, ranges->items, ranges->count, sizeof *ranges->items, ends_by);
 }
 
 bool kt_ranges_add(kt_ranges *ranges, int64_t from, int64_t to)

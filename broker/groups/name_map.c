@@ -1,6 +1,7 @@
 #include "broker/groups/name_map.h"
 
 #include "base/buffer.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,18 +11,15 @@ static const char *name_of(const void *item)
     return *(char *const *)item;
 }
 
+static bool has_earlier_name(const void *item, const void *key)
+{
+    return strcmp(name_of(*(void *const *)item), key) < 0;
+}
+
 size_t kt_name_map_position(const kt_name_map *map, const char *name)
 {
-    size_t low = 0;
-    size_t high = map->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(name_of(map->items[middle]), name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return kt_lower_bound(name, (const void *)map->items, map->count, sizeof *map->items,
+                          has_earlier_name);
 }
 
 void *kt_name_map_find(const kt_name_map *map, const char *name)

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,18 +37,15 @@ static size_t offset_size(const kt_committed *offset)
     return sizeof *offset + (offset->metadata ? strlen(offset->metadata) : 0);
 }
 
+static bool has_lower_partition(const void *item, const void *key)
+{
+    return ((const kt_committed *)item)->partition < *(const int32_t *)key;
+}
+
 static size_t position_of(const kt_stored_topic *topic, int32_t partition)
 {
-    size_t low = 0;
-    size_t high = topic->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (topic->offsets[middle].partition < partition)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return kt_lower_bound(&partition, topic->offsets, topic->count, sizeof *topic->offsets,
+                          has_lower_partition);
 }
 
 static kt_committed *find_offset(const kt_stored_topic *topic, int32_t partition)

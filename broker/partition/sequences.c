@@ -1,22 +1,21 @@
 #include "broker/partition/sequences.h"
 
 #include "base/error.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static bool has_lower_id(const void *item, const void *key)
+{
+    return ((const kt_known_producer *)item)->id < *(const int64_t *)key;
+}
+
 /* The index of the first producer whose id is not below `id`. */
 static size_t lower_bound(const kt_sequences *sequences, int64_t id)
 {
-    size_t low = 0, high = sequences->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sequences->producers[middle].id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return kt_lower_bound(&id, sequences->producers, sequences->count, sizeof *sequences->producers,
+                          has_lower_id);
 }
 
 static kt_known_producer *find(const kt_sequences *sequences, int64_t id)

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,17 +19,15 @@ void kt_map_clear(kt_map *map)
     *map = (kt_map){0};
 }
 
+static bool has_earlier_name(const void *item, const void *key)
+{
+    return strcmp((*(kt_map_topic *const *)item)->info.name, key) < 0;
+}
+
 static size_t position_of(const kt_map *map, const char *name)
 {
-    size_t low = 0, high = map->topic_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(map->topics[middle]->info.name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return kt_lower_bound(name, (const void *)map->topics, map->topic_count, sizeof(kt_map_topic *),
+                          has_earlier_name);
 }
 
 kt_map_topic *kt_map_find(const kt_map *map, const char *name)

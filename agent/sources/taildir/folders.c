@@ -1,6 +1,7 @@
 #include "agent/sources/taildir/folders.h"
 
 #include "base/error.h"
+#include "base/search.h"
 #include "regex/regex.h"
 
 #include <dirent.h>
@@ -257,17 +258,15 @@ kt_status kt_folders_list(kt_folders *folders, kt_listing *listing, kt_error *er
     return KT_OK;
 }
 
+static bool has_lower_inode(const void *item, const void *key)
+{
+    return ((const kt_listed *)item)->facts.inode < *(const uint64_t *)key;
+}
+
 size_t kt_listing_seek(const kt_listing *listing, uint64_t inode)
 {
-    size_t low = 0, high = listing->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (listing->items[middle].facts.inode < inode)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return kt_lower_bound(&inode, listing->items, listing->count, sizeof *listing->items,
+                          has_lower_inode);
 }
 
 void kt_listing_free(kt_listing *listing)
