@@ -13,6 +13,7 @@
 #include "agent/router.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -82,15 +83,6 @@ void kt_outlet_close(kt_outlet *outlet)
 
 /* Waiting */
 
-static bool is_warning_due(int64_t *next_warning_ms)
-{
-    int64_t now = kt_now_ms();
-    if (now < *next_warning_ms)
-        return false;
-    *next_warning_ms = now + WARNING_INTERVAL_MS;
-    return true;
-}
-
 /* `*retry_ms` starts at FIRST_RETRY_MS. False if it is time to give up. */
 static bool pause_to_retry(const kt_outlet *outlet, int64_t *retry_ms)
 {
@@ -109,7 +101,7 @@ static inline kt_status put_patiently(kt_outlet *outlet, kt_channel *channel, kt
         if (rc == KT_OK || kt_bell_rung(outlet->give_up))
             return rc;
         kt_count(outlet->source->counters, KT_CHANNEL_WRITE_FAIL, 1);
-        if (is_warning_due(&outlet->next_warning_ms))
+        if (kt_throttle_allows(&outlet->next_warning_ms, WARNING_INTERVAL_MS))
             kt_log(&outlet->source->logger, KT_LOG_WARNING, "waiting for channel %s: %s",
                    channel->context->name, err->message);
         if (rc == KT_ETIMEOUT)
@@ -135,7 +127,7 @@ static bool tries_again(passage *p)
     kt_count(p->outlet->source->counters, KT_GENERIC_PROCESSING_FAIL, 1);
     if (!p->patient)
         return false;
-    if (is_warning_due(&p->outlet->next_warning_ms))
+    if (kt_throttle_allows(&p->outlet->next_warning_ms, WARNING_INTERVAL_MS))
         kt_log(&p->outlet->source->logger, KT_LOG_WARNING, "%s; trying again", p->err->message);
     return pause_to_retry(p->outlet, &p->retry_ms);
 }
@@ -208,7 +200,7 @@ static void give_optional(passage *p, size_t position)
         return;
     own->missed += (int64_t)count;
     kt_count(outlet->source->counters, KT_EVENT_OPTIONAL_MISS, (int64_t)count);
-    if (is_warning_due(&own->next_warning_ms))
+    if (kt_throttle_allows(&own->next_warning_ms, WARNING_INTERVAL_MS))
         kt_log(&outlet->source->logger, KT_LOG_WARNING,
                "optional channel %s has gone without %" PRId64 " event%s so far: %s",
                own->channel->context->name, own->missed, plural(own->missed), err.message);
@@ -222,7 +214,7 @@ static void count_unrouted(kt_outlet *outlet)
         return;
     outlet->unrouted += (int64_t)count;
     kt_count(outlet->source->counters, KT_EVENT_UNROUTED, (int64_t)count);
-    if (!is_warning_due(&outlet->next_unrouted_warning_ms))
+    if (!kt_throttle_allows(&outlet->next_unrouted_warning_ms, WARNING_INTERVAL_MS))
         return;
     const kt_span *value = kt_event_header_value(events, outlet->header);
     kt_log(&outlet->source->logger, KT_LOG_WARNING,

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 
 #include <linux/sockios.h>
 #include <poll.h>
@@ -18,9 +19,7 @@ enum {
 void kt_http_complain(kt_http_server *server, const kt_endpoint *peer, const char *what,
                       const char *why)
 {
-    bool quiet = kt_now_ms() < server->quiet_until;
-    if (!quiet)
-        server->quiet_until = kt_deadline(QUIET_MS);
+    bool quiet = !kt_throttle_allows(&server->quiet_until, QUIET_MS);
     kt_log(server->options.logger, quiet ? KT_LOG_DEBUG : KT_LOG_WARNING, "%s: %s %s: %s",
            server->options.name, what, kt_format_address(peer->host, peer->port).text, why);
 }

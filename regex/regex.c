@@ -1,8 +1,8 @@
 #include "regex/regex.h"
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/search.h"
+#include "base/throttle.h"
 #include "regex/java_syntax.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -213,11 +213,9 @@ bool kt_regex_matches(kt_regex *regex, const char *name, bool to_skip, const kt_
     kt_error err;
     if (kt_regex_find(regex, kt_span_of(name), &found, &err) == KT_OK)
         return found;
-    if (kt_now_ms() >= regex->quiet_until) {
-        regex->quiet_until = kt_deadline(WARNING_INTERVAL_MS);
+    if (kt_throttle_allows(&regex->quiet_until, WARNING_INTERVAL_MS))
         kt_log(logger, KT_LOG_WARNING, "%s is not read, as its name cannot be matched: %s",
                KT_SHOW(name), err.message);
-    }
     return to_skip;
 }
 

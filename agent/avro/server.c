@@ -12,8 +12,8 @@
 
 #include "agent/avro/rpc.h"
 #include "agent/sources/ip_filter.h"
-#include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 #include "net/listener.h"
 
 #include <event2/event.h>
@@ -59,9 +59,7 @@ struct kt_avro_server {
 /* A client that keeps failing must not flood the log. */
 static void warn_of(kt_avro_server *server, const char *outcome, const char *peer, const char *why)
 {
-    bool due = kt_now_ms() >= server->quiet_until;
-    if (due)
-        server->quiet_until = kt_deadline(QUIET_MS);
+    bool due = kt_throttle_allows(&server->quiet_until, QUIET_MS);
     kt_log(&server->context->logger, due ? KT_LOG_WARNING : KT_LOG_DEBUG, "%s %s: %s", outcome,
            peer, why);
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/thread.h"
+#include "base/throttle.h"
 
 #include <stdlib.h>
 
@@ -59,10 +60,7 @@ static const kt_logger *logger_of(const kt_feed *feed)
 
 static bool may_warn(kt_feed *feed, subject about)
 {
-    if (kt_now_ms() < feed->quiet_until[about])
-        return false;
-    feed->quiet_until[about] = kt_deadline(QUIET_MS);
-    return true;
+    return kt_throttle_allows(&feed->quiet_until[about], QUIET_MS);
 }
 
 /* Returns the pause, and doubles the next. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 #include "producer/producer.h"
 
 #include <poll.h>
@@ -51,9 +52,8 @@ static void on_report(void *context, const kt_report *report)
 
 static void warn_of_stall(kt_kafka_link *link, const char *why)
 {
-    if (kt_now_ms() < link->quiet_until)
+    if (!kt_throttle_allows(&link->quiet_until, STALL_QUIET_MS))
         return;
-    link->quiet_until = kt_deadline(STALL_QUIET_MS);
     kt_log(&link->context->logger, KT_LOG_WARNING, "still trying: %s", why);
 }
 

@@ -4,8 +4,8 @@
 #include "agent/sources/loop.h"
 #include "agent/sources/source.h"
 #include "agent/tls_settings.h"
-#include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -117,11 +117,9 @@ static void http_describe(const void *parsed, kt_buffer *out)
 
 static void refuse(http_source *source, kt_http_request *request, int status, const kt_error *why)
 {
-    if (kt_now_ms() >= source->quiet_until) {
-        source->quiet_until = kt_deadline(WARNING_INTERVAL_MS);
+    if (kt_throttle_allows(&source->quiet_until, WARNING_INTERVAL_MS))
         kt_log(&source->context->logger, KT_LOG_WARNING, "answered %s with %d: %s",
                request->peer.host, status, why->message);
-    }
     kt_http_respond_text(request, status, why->message);
 }
 

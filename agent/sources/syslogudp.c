@@ -4,6 +4,7 @@
 #include "agent/sources/syslog/intake.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 #include "net/peer_name.h"
 
 #include <errno.h>
@@ -130,9 +131,8 @@ static int64_t report_drops(udp_source *source)
     uint32_t drops = socket_figure(source, SK_MEMINFO_DROPS) - source->drops_reported;
     if (drops == 0)
         return KT_NEVER;
-    if (kt_now_ms() < source->quiet_until)
+    if (!kt_throttle_allows(&source->quiet_until, WARNING_INTERVAL_MS))
         return source->quiet_until;
-    source->quiet_until = kt_deadline(WARNING_INTERVAL_MS);
     source->drops_reported += drops;
     const kt_component *context = source->intake.context;
     kt_count(context->counters, KT_EVENT_READ_FAIL, drops);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 #include "broker/data_folder.h"
 #include "broker/groups/retention.h"
 #include "broker/partition/partition.h"
@@ -31,9 +32,8 @@ static void start_timer(struct event *timer, int64_t delay_ms)
 
 static KT_PRINTF(2, 3) void warn(kt_coordinator *coordinator, const char *format, ...)
 {
-    if (kt_now_ms() < coordinator->quiet_until)
+    if (!kt_throttle_allows(&coordinator->quiet_until, WARNING_INTERVAL_MS))
         return;
-    coordinator->quiet_until = kt_now_ms() + WARNING_INTERVAL_MS;
     va_list args;
     va_start(args, format);
     kt_vlog(coordinator->broker->logger, KT_LOG_WARNING, format, args);

@@ -1,6 +1,7 @@
 /* Opening and ending one partition. */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 #include "broker/partition/snapshot.h"
 #include "broker/partition/state.h"
 #include "broker/partition/timer.h"
@@ -172,12 +173,9 @@ void kt_partition_delete(kt_partition *partition)
 
 int16_t kt_partition_storage_error(kt_partition *partition, const kt_error *err)
 {
-    int64_t now = kt_now_ms();
-    if (now >= partition->quiet_until_ms) {
-        partition->quiet_until_ms = now + COMPLAINT_INTERVAL_MS;
+    if (kt_throttle_allows(&partition->quiet_until_ms, COMPLAINT_INTERVAL_MS))
         kt_log(partition->set->broker->logger, KT_LOG_ERROR, "%s: %s", partition->name,
                err->message);
-    }
     return KT_ERR_KAFKA_STORAGE_ERROR;
 }
 

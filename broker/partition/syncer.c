@@ -1,7 +1,7 @@
 #include "broker/partition/syncer.h"
 
-#include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 #include "broker/partition/fence.h"
 #include "broker/settings.h"
 
@@ -95,12 +95,10 @@ static void notify(kt_sync_queue *queue, kt_status status)
 
 static void conclude(kt_sync_queue *queue, kt_status status, const kt_error *err)
 {
-    if (status != KT_OK && kt_now_ms() >= queue->quiet_until_ms) {
-        queue->quiet_until_ms = kt_now_ms() + COMPLAINT_INTERVAL_MS;
+    if (status != KT_OK && kt_throttle_allows(&queue->quiet_until_ms, COMPLAINT_INTERVAL_MS))
         kt_log(queue->syncer->broker->logger, KT_LOG_ERROR,
                "%s: %s; the writes that waited for this sync are refused", queue->name,
                err->message);
-    }
     notify(queue, status);
     schedule(queue);
 }

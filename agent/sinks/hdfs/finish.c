@@ -2,6 +2,7 @@
 #include "agent/sinks/hdfs/files_private.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/throttle.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -84,10 +85,9 @@ static bool attempt(kt_hdfs_files *files, kt_hdfs_output *output)
         kt_log(logger, KT_LOG_ERROR, "%s; %s keeps its in-use name", err.message, path);
         return true;
     }
-    if (rc != KT_ESTATE && kt_now_ms() >= files->quiet_until) { /* HDFS is still cutting it */
+    /* KT_ESTATE means that HDFS is still cutting it. */
+    if (rc != KT_ESTATE && kt_throttle_allows(&files->quiet_until, QUIET_MS))
         kt_log(logger, KT_LOG_WARNING, "%s; %s keeps its in-use name for now", err.message, path);
-        files->quiet_until = kt_deadline(QUIET_MS);
-    }
     return false;
 }
 

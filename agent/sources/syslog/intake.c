@@ -1,6 +1,7 @@
 #include "agent/sources/syslog/intake.h"
 
 #include "base/clock.h"
+#include "base/throttle.h"
 #include "net/listener.h"
 
 #include <inttypes.h>
@@ -59,9 +60,9 @@ void kt_syslog_gather(kt_syslog_intake *intake, kt_span message, const kt_syslog
 static void warn_of_odd_messages(kt_syslog_intake *intake)
 {
     kt_syslog_reader *reader = &intake->reader;
-    if (reader->invalid + reader->incomplete == 0 || kt_now_ms() < intake->quiet_until)
+    if (reader->invalid + reader->incomplete == 0 ||
+        !kt_throttle_allows(&intake->quiet_until, WARNING_INTERVAL_MS))
         return;
-    intake->quiet_until = kt_deadline(WARNING_INTERVAL_MS);
     kt_log(&intake->context->logger, KT_LOG_WARNING,
            "messages without a valid <priority>: %" PRId64 "; cut at eventSize (%zu): %" PRId64
            ". They are kept, with the header flume.syslog.status",
