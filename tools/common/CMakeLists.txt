@@ -21,3 +21,5 @@ kt_add_component(tools
     signals.c
     topic_pattern.c
   USES kt_base PkgConfig::jansson kt_regex)
+
+kt_add_component(tools_admin SOURCES admin.c USES kt_tools kt_cluster)

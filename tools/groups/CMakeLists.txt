@@ -24,6 +24,6 @@ kt_add_component(groups_tool
     watch_log.c
     watch_screen.c
     watch_words.c
-  USES kt_tools kt_cluster kt_partitioner)
+  USES kt_tools_admin kt_partitioner)
 
 kt_add_command(kt-groups SOURCES main.c USES kt_groups_tool)

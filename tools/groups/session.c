@@ -1,6 +1,7 @@
 #include "tools/groups/session.h"
 
 #include "base/error.h"
+#include "tools/common/admin.h"
 #include "tools/common/messages.h"
 
 #include <stdlib.h>
@@ -40,19 +41,24 @@ static kt_status choose_groups(kt_groups_session *session, const kt_groups_reque
 kt_status kt_groups_session_open(kt_groups_session *session, const kt_groups_request *request,
                                  kt_error *err)
 {
-    kt_config *config;
-    kt_status rc = kt_cluster_options_config(&request->cluster, NULL, &config, err);
-    if (rc != KT_OK)
-        return rc;
-    rc = kt_settings_resolve(config, KT_ROLE_ADMIN, &session->settings, err);
-    kt_config_free(config);
-
     session->timeout_ms = (int)request->timeout_ms;
+    kt_status rc = kt_admin_settings(&request->cluster, &session->settings, err);
     if (rc == KT_OK)
-        rc = kt_client_open(session->settings, NULL, NULL, &session->client, err);
-    if (rc == KT_OK)
-        rc = kt_client_connect(session->client, err);
+        rc = kt_admin_connect(session->settings, &session->client, err);
     return rc == KT_OK ? choose_groups(session, request, err) : rc;
+}
+
+void kt_groups_session_drop_client(kt_groups_session *session)
+{
+    kt_client_close(session->client);
+    session->client = NULL;
+}
+
+kt_status kt_groups_session_ensure_client(kt_groups_session *session, kt_error *err)
+{
+    if (session->client)
+        return KT_OK;
+    return kt_client_open(session->settings, NULL, NULL, &session->client, err);
 }
 
 bool kt_groups_session_survives(kt_groups_session *session, kt_status outcome)
@@ -60,8 +66,8 @@ bool kt_groups_session_survives(kt_groups_session *session, kt_status outcome)
     if (outcome != KT_ETIMEOUT && outcome != KT_EUNREACHABLE)
         return true;
     kt_error err;
-    kt_client_close(session->client);
-    if (kt_client_open(session->settings, NULL, NULL, &session->client, &err) == KT_OK)
+    kt_groups_session_drop_client(session);
+    if (kt_groups_session_ensure_client(session, &err) == KT_OK)
         return true;
     kt_say_error("no further groups were tried: %s", err.message);
     return false;

@@ -23,9 +23,13 @@ kt_status kt_groups_session_open(kt_groups_session *session, const kt_groups_req
                                  kt_error *err);
 
 /*
- * Call it with each group's outcome. librdkafka 2.0 aborts if a coordinator comes back to a client
- * that has given up on it, so that client is replaced. False, with an error printed, if that fails.
+ * librdkafka 2.0 keeps a request that timed out, and aborts the process if its coordinator then
+ * returns. So a client is dropped after such a failure, and another opened for the next request.
  */
+void kt_groups_session_drop_client(kt_groups_session *session);
+kt_status kt_groups_session_ensure_client(kt_groups_session *session, kt_error *err);
+
+/* Does both if a group's outcome calls for it. False, with an error printed, if that fails. */
 bool kt_groups_session_survives(kt_groups_session *session, kt_status outcome);
 
 void kt_groups_session_close(kt_groups_session *session);

@@ -29,24 +29,16 @@ static kt_watch_view *view_for(const kt_groups_request *request)
     return redraws ? kt_watch_screen : kt_watch_log;
 }
 
-/*
- * librdkafka 2.0 keeps a request that timed out, and aborts the process if its coordinator then
- * returns. So a client does not outlive such a failure.
- */
 static kt_status take_sample(kt_groups_session *session, kt_watched *group, kt_error *err)
 {
-    kt_status rc = KT_OK;
-    if (!session->client)
-        rc = kt_client_open(session->settings, NULL, NULL, &session->client, err);
     kt_lag_sample sample;
+    kt_status rc = kt_groups_session_ensure_client(session, err);
     if (rc == KT_OK)
         rc = kt_lag_sample_take(session, group->name, &sample, err);
-    if (rc == KT_OK) {
+    if (rc == KT_OK)
         kt_trend_add(&group->trend, &sample);
-    } else if (rc != KT_ENOTFOUND && rc != KT_EDENIED) {
-        kt_client_close(session->client);
-        session->client = NULL;
-    }
+    else if (rc != KT_ENOTFOUND && rc != KT_EDENIED)
+        kt_groups_session_drop_client(session);
     return rc;
 }
 

@@ -18,7 +18,7 @@ kt_add_component(size
     skew.c
     trial.c
     units.c
-  USES kt_measure kt_produce_lines kt_partitioner kt_cluster kt_tools m)
+  USES kt_measure kt_produce_lines kt_partitioner kt_tools_admin m)
 
 kt_add_command(kt-size SOURCES main.c USES kt_size)
 kt_export_api(kt-size)

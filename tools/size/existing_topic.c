@@ -1,27 +1,19 @@
 #include "tools/size/existing_topic.h"
 
-#include "cluster/client.h"
+#include "tools/common/admin.h"
 
 static kt_status read_topology(const kt_size_request *request, kt_topology *out, kt_error *err)
 {
-    kt_config *config = NULL;
-    kt_settings *settings = NULL;
+    kt_settings *settings;
     kt_client *client = NULL;
-    kt_status rc = kt_cluster_options_config(&request->cluster, NULL, &config, err);
+    kt_status rc = kt_admin_settings(&request->cluster, &settings, err);
     if (rc == KT_OK)
-        rc = kt_settings_resolve(config, KT_ROLE_ADMIN, &settings, err);
+        rc = kt_admin_connect(settings, &client, err);
     if (rc == KT_OK)
-        rc = kt_client_open(settings, NULL, NULL, &client, err);
-    if (rc == KT_OK)
-        rc = kt_client_connect(client, err);
-    if (rc == KT_OK) {
-        int64_t timeout_ms = settings->default_api_timeout_ms;
-        rc = kt_client_metadata(client, request->topic,
-                                timeout_ms < INT32_MAX ? (int)timeout_ms : INT32_MAX, out, err);
-    }
+        rc = kt_client_metadata(client, request->topic, (int)settings->default_api_timeout_ms, out,
+                                err);
     kt_client_close(client);
     kt_settings_free(settings);
-    kt_config_free(config);
     return rc;
 }
 

@@ -1,6 +1,7 @@
 #include "tools/size/trial.h"
 
 #include "base/error.h"
+#include "tools/common/admin.h"
 #include "tools/common/messages.h"
 #include "tools/common/signals.h"
 #include "tools/size/round.h"
@@ -105,10 +106,8 @@ static kt_status connect_admin(kt_trial *trial, kt_error *err)
     kt_status rc = kt_settings_resolve(trial->config, KT_ROLE_ADMIN, &trial->admin_settings, err);
     if (rc != KT_OK)
         return rc;
-    int64_t timeout_ms = trial->admin_settings->default_api_timeout_ms;
-    trial->scratch.timeout_ms = timeout_ms < INT32_MAX ? (int)timeout_ms : INT32_MAX;
-    rc = kt_client_open(trial->admin_settings, NULL, NULL, &trial->scratch.admin, err);
-    return rc == KT_OK ? kt_client_connect(trial->scratch.admin, err) : rc;
+    trial->scratch.timeout_ms = (int)trial->admin_settings->default_api_timeout_ms;
+    return kt_admin_connect(trial->admin_settings, &trial->scratch.admin, err);
 }
 
 static void on_hangup(int number)

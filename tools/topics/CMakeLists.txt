@@ -10,6 +10,6 @@ kt_add_component(topics
     session.c
     settle.c
     show.c
-  USES kt_tools kt_cluster)
+  USES kt_tools_admin)
 
 kt_add_command(kt-topics SOURCES main.c USES kt_topics)

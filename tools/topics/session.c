@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "cluster/zookeeper_registry.h"
+#include "tools/common/admin.h"
 #include "tools/common/messages.h"
 
 #include <stdio.h>
@@ -19,9 +20,7 @@ static kt_settings aimed_at(const kt_settings *settings, char *brokers)
 static kt_status read_from_brokers(kt_topics_session *session, const kt_settings *settings,
                                    kt_error *err)
 {
-    kt_status rc = kt_client_open(settings, NULL, NULL, &session->client, err);
-    if (rc == KT_OK)
-        rc = kt_client_connect(session->client, err);
+    kt_status rc = kt_admin_connect(settings, &session->client, err);
     if (rc == KT_OK)
         rc =
             kt_client_metadata(session->client, NULL, session->timeout_ms, &session->topology, err);
@@ -70,17 +69,11 @@ static kt_status read_through_zookeeper(kt_topics_session *session, kt_topics_ac
 kt_status kt_topics_session_open(kt_topics_session *session, const kt_topics_request *request,
                                  kt_error *err)
 {
-    kt_config *config;
-    kt_status rc = kt_cluster_options_config(&request->cluster, NULL, &config, err);
-    if (rc != KT_OK)
-        return rc;
-    rc = kt_settings_resolve(config, KT_ROLE_ADMIN, &session->settings, err);
-    kt_config_free(config);
+    kt_status rc = kt_admin_settings(&request->cluster, &session->settings, err);
     if (rc != KT_OK)
         return rc;
 
-    int64_t timeout_ms = session->settings->default_api_timeout_ms;
-    session->timeout_ms = timeout_ms < INT32_MAX ? (int)timeout_ms : INT32_MAX;
+    session->timeout_ms = (int)session->settings->default_api_timeout_ms;
     if (session->settings->zookeeper_connect)
         return read_through_zookeeper(session, request->action, err);
     return read_from_brokers(session, session->settings, err);
