@@ -1,4 +1,9 @@
-/* Asking where logs begin and end, and placing cursors within them. */
+/*
+ * Asking where logs begin and end, and placing cursors within them.
+ *
+ * kt_offsets_list gives each partition an outcome of its own. A consumer needs every answer, so
+ * this waits for leaders until its timeout, and fails as a whole with the client's diagnosis.
+ */
 #include "cluster/consumer_state.h"
 
 #include <inttypes.h>
@@ -7,20 +12,13 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "cluster/diagnose.h"
+#include "cluster/offsets_leader.h"
 
 typedef rd_kafka_topic_partition_list_t partition_list;
 
 enum {
     RETRY_PAUSE_MS = 50
 };
-
-static bool awaits_leader(rd_kafka_resp_err_t code)
-{
-    return code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
-           code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
-           code == RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE ||
-           code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__TRANSPORT;
-}
 
 static rd_kafka_resp_err_t ask_once(kt_consumer *consumer, partition_list *list, int64_t which,
                                     int timeout_ms)
@@ -44,7 +42,7 @@ static kt_status ask(kt_consumer *consumer, partition_list *list, int64_t which,
 {
     int64_t deadline = kt_deadline(timeout_ms);
     rd_kafka_resp_err_t code = ask_once(consumer, list, which, timeout_ms);
-    while (awaits_leader(code) && kt_time_left(deadline, timeout_ms) > 2 * RETRY_PAUSE_MS) {
+    while (kt_leader_is_changing(code) && kt_time_left(deadline, timeout_ms) > 2 * RETRY_PAUSE_MS) {
         poll(NULL, 0, RETRY_PAUSE_MS);
         code = ask_once(consumer, list, which, kt_time_left(deadline, timeout_ms));
     }

@@ -59,13 +59,12 @@ static rd_kafka_resp_err_t request(const kt_leader_work *work, kt_offset_lookup 
     return code;
 }
 
-static bool leader_is_changing(rd_kafka_resp_err_t code)
+bool kt_leader_is_changing(rd_kafka_resp_err_t code)
 {
     return code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
            code == RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE ||
            code == RD_KAFKA_RESP_ERR_OFFSET_NOT_AVAILABLE ||
-           code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
-           code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION || code == RD_KAFKA_RESP_ERR__TRANSPORT;
+           code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || code == RD_KAFKA_RESP_ERR__TRANSPORT;
 }
 
 /* False if the lookups are to be tried again with fresh metadata. Recurses log2(count) deep. */
@@ -75,7 +74,8 @@ static bool ask(const kt_leader_work *work, kt_offset_lookup *lookups, size_t co
     rd_kafka_resp_err_t code = request(work, lookups, count);
     if (!code)
         return true;
-    if (leader_is_changing(code) && !work->last_try)
+    bool stale = kt_leader_is_changing(code) || code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
+    if (stale && !work->last_try)
         return false;
 
     kt_status status = kt_status_from_rdkafka(code);

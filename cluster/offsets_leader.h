@@ -22,6 +22,9 @@ typedef struct {
     bool last_try; /* otherwise a lookup whose leader has moved is left undone */
 } kt_leader_work;
 
+/* Whether a ListOffsets request that failed so may succeed once a leader has settled in. */
+bool kt_leader_is_changing(rd_kafka_resp_err_t code);
+
 void kt_offset_lookup_fail(kt_offset_lookup *lookup, kt_status status, const char *reason);
 
 /* Blocks until the deadline at most, and may reorder the lookups. Any thread. */

@@ -222,6 +222,7 @@ static kt_status read_separators(text_parser *parser, const kt_config *propertie
     return KT_OK;
 }
 
+/* Not a kt_regex, which matches characters: a line is bytes in any encoding, and is cut as such. */
 static kt_status compile_separator(text_parser *parser, kt_error *err)
 {
     const char *pattern = parser->headers_separator.data;
