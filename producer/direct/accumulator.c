@@ -60,7 +60,7 @@ kt_status kt_accumulator_open(const kt_settings *settings, int wake_fd, kt_accum
                               kt_error *err)
 {
     *out = NULL;
-    /* The quarter more is for the unfilled ends of chunks, and for compressed copies. */
+    /* The quarter more is for the unfilled ends of tiles, and for compressed copies. */
     size_t memory = (size_t)settings->producer.buffer_memory;
     kt_pool *pool = kt_pool_new(memory + memory / 4);
     kt_accumulator *accumulator = pool ? allocate_lines(sizeof *accumulator) : NULL;
@@ -200,7 +200,7 @@ static bool begin_batch(kt_accumulator *accumulator, lane_state *into, const kt_
         .codec = (kt_codec)settings->compression,
         .ratio = &into->ratio,
     };
-    /* After a large record, small ones must not each get a large chunk. */
+    /* After a large record, small ones must not each get a large tile. */
     if (like.expected > 2 * like.limit)
         like.expected = 2 * like.limit;
     kt_batch_body *body = kt_body_new(accumulator->pool, &like);
@@ -241,7 +241,7 @@ static void prefetch_batch(kt_lane_table *lanes, int32_t partition)
     kt_batch_body *body = soon ? atomic_load_explicit(&soon->open, memory_order_relaxed) : NULL;
     if (!body)
         return;
-    __builtin_prefetch(kt_body_chunks(body));
+    __builtin_prefetch(kt_body_tiles(body));
     __builtin_prefetch(&body->batch.count);
     __builtin_prefetch(&body->tail);
     __builtin_prefetch(&body->listener);

@@ -2,27 +2,27 @@
 #include "producer/direct/batch_fill.h"
 #include "protocol/crc32c.h"
 
-static const kt_chunk *wire_chunks(const kt_batch_body *body)
+static const kt_tile *wire_tiles(const kt_batch_body *body)
 {
-    return body->packed ? body->packed : kt_body_chunks(body);
+    return body->packed ? body->packed : kt_body_tiles(body);
 }
 
-static kt_chunk *copy_to_chunks(kt_pool *pool, const char *data, size_t len)
+static kt_tile *copy_to_tiles(kt_pool *pool, const char *data, size_t len)
 {
-    kt_chunk *chunks = NULL;
-    for (kt_chunk **link = &chunks; len > 0; link = &(*link)->next) {
-        kt_chunk *chunk = *link = kt_pool_take(pool, len + len / 2);
-        if (!chunk) {
-            kt_pool_give(pool, chunks);
+    kt_tile *tiles = NULL;
+    for (kt_tile **link = &tiles; len > 0; link = &(*link)->next) {
+        kt_tile *tile = *link = kt_pool_take(pool, len + len / 2);
+        if (!tile) {
+            kt_pool_give(pool, tiles);
             return NULL;
         }
-        size_t step = len < kt_chunk_room(chunk) ? len : kt_chunk_room(chunk);
-        memcpy(chunk->at, data, step);
-        chunk->at += step;
+        size_t step = len < kt_tile_room(tile) ? len : kt_tile_room(tile);
+        memcpy(tile->at, data, step);
+        tile->at += step;
         data += step;
         len -= step;
     }
-    return chunks;
+    return tiles;
 }
 
 /* Bad news counts at once and good news slowly, since too large a batch is the worse mistake. */
@@ -51,7 +51,7 @@ static bool compress(kt_batch_body *body, kt_pool *pool, kt_workbench *bench)
         body->codec = KT_CODEC_NONE;
         return true;
     }
-    body->packed = copy_to_chunks(pool, packed->data, packed->len);
+    body->packed = copy_to_tiles(pool, packed->data, packed->len);
     body->packed_size = packed->len;
     return body->packed != NULL;
 }
@@ -78,11 +78,11 @@ bool kt_direct_batch_seal(kt_direct_batch *batch, kt_pool *pool)
         .base_sequence = batch->base_sequence,
         .count = batch->count,
     };
-    const kt_chunk *first = wire_chunks(body);
+    const kt_tile *first = wire_tiles(body);
     uint32_t crc = kt_batch_write_header(&header, first->start);
-    for (const kt_chunk *chunk = first; chunk; chunk = chunk->next) {
-        const uint8_t *from = chunk == first ? chunk->start + KT_BATCH_HEADER_SIZE : chunk->start;
-        crc = kt_crc32c(crc, from, (size_t)(chunk->at - from));
+    for (const kt_tile *tile = first; tile; tile = tile->next) {
+        const uint8_t *from = tile == first ? tile->start + KT_BATCH_HEADER_SIZE : tile->start;
+        crc = kt_crc32c(crc, from, (size_t)(tile->at - from));
     }
     kt_batch_write_crc(first->start, crc);
     return true;
@@ -97,16 +97,16 @@ size_t kt_direct_batch_size(const kt_direct_batch *batch)
 size_t kt_direct_batch_piece_count(const kt_direct_batch *batch)
 {
     size_t count = 0;
-    for (const kt_chunk *chunk = wire_chunks(kt_body_of(batch)); chunk; chunk = chunk->next)
-        count += chunk->at > chunk->start;
+    for (const kt_tile *tile = wire_tiles(kt_body_of(batch)); tile; tile = tile->next)
+        count += tile->at > tile->start;
     return count;
 }
 
 void kt_direct_batch_pieces(const kt_direct_batch *batch, struct iovec *pieces)
 {
-    for (const kt_chunk *chunk = wire_chunks(kt_body_of(batch)); chunk; chunk = chunk->next)
-        if (chunk->at > chunk->start)
-            *pieces++ = (struct iovec){chunk->start, (size_t)(chunk->at - chunk->start)};
+    for (const kt_tile *tile = wire_tiles(kt_body_of(batch)); tile; tile = tile->next)
+        if (tile->at > tile->start)
+            *pieces++ = (struct iovec){tile->start, (size_t)(tile->at - tile->start)};
 }
 
 void kt_direct_batch_report(kt_direct_batch *batch, const kt_verdict *verdict,
@@ -139,5 +139,5 @@ void kt_direct_batch_release(kt_direct_batch *batch, kt_pool *pool)
 {
     const kt_batch_body *body = kt_body_of(batch);
     kt_pool_give(pool, body->packed);
-    kt_pool_give(pool, kt_body_chunks(body));
+    kt_pool_give(pool, kt_body_tiles(body));
 }

@@ -2,7 +2,7 @@
 
 #define FIXED_SIZE (sizeof(kt_batch_body) + KT_BATCH_HEADER_SIZE)
 
-_Static_assert(FIXED_SIZE + KT_NOTE_MOST <= KT_CHUNK_SPARE, "any chunk can begin a batch");
+_Static_assert(FIXED_SIZE + KT_NOTE_MOST <= KT_TILE_SPARE, "any tile can begin a batch");
 
 static size_t larger(size_t a, size_t b)
 {
@@ -12,25 +12,25 @@ static size_t larger(size_t a, size_t b)
 kt_batch_body *kt_body_new(kt_pool *pool, const kt_batch_body *like)
 {
     size_t expected = larger(like->expected, FIXED_SIZE);
-    kt_chunk *chunk = kt_pool_take(pool, expected);
-    if (!chunk)
+    kt_tile *tile = kt_pool_take(pool, expected);
+    if (!tile)
         return NULL;
-    kt_batch_body *body = (void *)chunk->start;
+    kt_batch_body *body = (void *)tile->start;
     *body = (kt_batch_body){
         .batch = {.route = like->batch.route,
                   .partition = like->batch.partition,
                   .created_at = like->batch.created_at},
-        .tail = chunk,
+        .tail = tile,
         .size = KT_BATCH_HEADER_SIZE,
         .limit = like->limit,
         .max_timestamp = KT_NO_TIMESTAMP,
         .expected = expected,
-        .taken = kt_chunk_room(chunk),
+        .taken = kt_tile_room(tile),
         .codec = like->codec,
         .ratio = like->ratio,
     };
-    chunk->start += sizeof *body;
-    chunk->at += FIXED_SIZE;
+    tile->start += sizeof *body;
+    tile->at += FIXED_SIZE;
     return body;
 }
 
@@ -43,17 +43,17 @@ static size_t room_to_add(const kt_batch_body *body)
     return wanted < with_notes ? wanted : (size_t)with_notes;
 }
 
-/* Adds chunks at `end` with room for `missing` bytes or more: all of them or none. */
-static bool grow(kt_batch_body *body, kt_pool *pool, kt_chunk **end, size_t missing)
+/* Adds tiles at `end` with room for `missing` bytes or more: all of them or none. */
+static bool grow(kt_batch_body *body, kt_pool *pool, kt_tile **end, size_t missing)
 {
     size_t wanted = larger(missing, room_to_add(body)), added = 0;
-    for (kt_chunk **link = end; added < missing; link = &(*link)->next) {
+    for (kt_tile **link = end; added < missing; link = &(*link)->next) {
         if (!(*link = kt_pool_take(pool, wanted - added))) {
             kt_pool_give(pool, *end);
             *end = NULL;
             return false;
         }
-        added += kt_chunk_room(*link);
+        added += kt_tile_room(*link);
     }
     body->taken += added;
     return true;
@@ -62,11 +62,11 @@ static bool grow(kt_batch_body *body, kt_pool *pool, kt_chunk **end, size_t miss
 /* Makes room for a note in the tail, and for `size` bytes from there on. */
 static bool reserve(kt_batch_body *body, kt_pool *pool, size_t size)
 {
-    bool tail_is_spent = kt_chunk_room(body->tail) < KT_NOTE_MOST;
-    size_t needed = size + KT_NOTE_MOST, room = tail_is_spent ? 0 : kt_chunk_room(body->tail);
-    kt_chunk **end = &body->tail->next;
+    bool tail_is_spent = kt_tile_room(body->tail) < KT_NOTE_MOST;
+    size_t needed = size + KT_NOTE_MOST, room = tail_is_spent ? 0 : kt_tile_room(body->tail);
+    kt_tile **end = &body->tail->next;
     for (; *end; end = &(*end)->next)
-        room += kt_chunk_room(*end);
+        room += kt_tile_room(*end);
     if (room < needed && !grow(body, pool, end, needed - room))
         return false;
     if (tail_is_spent)
@@ -77,8 +77,8 @@ static bool reserve(kt_batch_body *body, kt_pool *pool, size_t size)
 static void put(kt_batch_body *body, const void *data, size_t len)
 {
     for (const uint8_t *from = data; len > 0;) {
-        kt_chunk *tail = body->tail;
-        size_t step = len < kt_chunk_room(tail) ? len : kt_chunk_room(tail);
+        kt_tile *tail = body->tail;
+        size_t step = len < kt_tile_room(tail) ? len : kt_tile_room(tail);
         memcpy(tail->at, from, step);
         tail->at += step;
         from += step;
@@ -91,7 +91,7 @@ static void put(kt_batch_body *body, const void *data, size_t len)
 static void put_number(kt_batch_body *body, int64_t number)
 {
     uint8_t bytes[KT_VARLONG_MAX];
-    if (kt_chunk_room(body->tail) >= sizeof bytes)
+    if (kt_tile_room(body->tail) >= sizeof bytes)
         body->tail->at = kt_varlong_write(body->tail->at, number);
     else
         put(body, bytes, (size_t)(kt_varlong_write(bytes, number) - bytes));
@@ -163,12 +163,12 @@ kt_fill kt_body_add_encoded(kt_batch_body *body, kt_pool *pool, const kt_ticket 
 
 const uint8_t *kt_body_records(const kt_batch_body *body, kt_buffer *spare)
 {
-    const kt_chunk *chunk = kt_body_chunks(body);
-    if (chunk == body->tail)
-        return chunk->start + KT_BATCH_HEADER_SIZE;
+    const kt_tile *tile = kt_body_tiles(body);
+    if (tile == body->tail)
+        return tile->start + KT_BATCH_HEADER_SIZE;
     if (!kt_buffer_reserve(spare, body->size))
         return NULL;
-    for (; chunk; chunk = chunk->next)
-        kt_buffer_append(spare, chunk->start, (size_t)(chunk->at - chunk->start));
+    for (; tile; tile = tile->next)
+        kt_buffer_append(spare, tile->start, (size_t)(tile->at - tile->start));
     return (const uint8_t *)spare->data + KT_BATCH_HEADER_SIZE;
 }

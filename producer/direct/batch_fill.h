@@ -1,8 +1,8 @@
 /*
  * The inside of a batch, and how records get there. For the accumulator and the batch's own files.
  *
- * A batch is a list of chunks, and lives at the front of the first. It grows by another chunk, so
- * nothing is ever moved, and a record may straddle chunks, so nothing is wasted between them.
+ * A batch is a list of tiles, and lives at the front of the first. It grows by another tile, so
+ * nothing is ever moved, and a record may straddle tiles, so nothing is wasted between them.
  */
 #pragma once
 
@@ -48,19 +48,19 @@ static inline int32_t kt_note_index(const kt_note *note)
 typedef struct {
     kt_direct_batch batch;
 
-    kt_chunk *tail; /* the one being filled; an empty one may follow it */
-    size_t size;    /* uncompressed, with the header */
-    size_t limit;   /* of `size`, for any record but the first */
+    kt_tile *tail; /* the one being filled; an empty one may follow it */
+    size_t size;   /* uncompressed, with the header */
+    size_t limit;  /* of `size`, for any record but the first */
     int64_t base_timestamp;
     int64_t max_timestamp;
     kt_refund unheard;    /* the charges of the records without a note */
     kt_listener listener; /* of the newest note */
 
-    size_t expected;    /* bytes of chunks that it will probably fill */
-    size_t taken;       /* bytes of chunks that it has */
+    size_t expected;    /* bytes of tiles that it will probably fill */
+    size_t taken;       /* bytes of tiles that it has */
     kt_codec codec;     /* none, once it proves not to shrink */
     atomic_uint *ratio; /* the lane's estimate, which sealing corrects */
-    kt_chunk *packed;   /* its header and compressed records, once sealed */
+    kt_tile *packed;    /* its header and compressed records, once sealed */
     size_t packed_size;
 } kt_batch_body;
 
@@ -69,17 +69,17 @@ static inline kt_batch_body *kt_body_of(const kt_direct_batch *batch)
     return (kt_batch_body *)batch;
 }
 
-static inline kt_chunk *kt_body_chunks(const kt_batch_body *body)
+static inline kt_tile *kt_body_tiles(const kt_batch_body *body)
 {
-    return (kt_chunk *)body - 1;
+    return (kt_tile *)body - 1;
 }
 
-/* The bytes of its chunks that are in use. */
+/* The bytes of its tiles that are in use. */
 static inline size_t kt_body_used(const kt_batch_body *body)
 {
     size_t used = body->taken;
-    for (const kt_chunk *chunk = body->tail; chunk; chunk = chunk->next)
-        used -= kt_chunk_room(chunk);
+    for (const kt_tile *tile = body->tail; tile; tile = tile->next)
+        used -= kt_tile_room(tile);
     return used;
 }
 
@@ -93,7 +93,7 @@ typedef enum {
     KT_FILL_NOMEM, /* the batch is unchanged */
 } kt_fill;
 
-/* Any record, at any point of a chunk. */
+/* Any record, at any point of a tile. */
 kt_fill kt_body_add(kt_batch_body *body, kt_pool *pool, const kt_parcel *parcel, int64_t timestamp);
 
 /* A record whose key, value and headers are already encoded, as the `len` bytes at `fields`. */
@@ -105,28 +105,28 @@ const uint8_t *kt_body_records(const kt_batch_body *body, kt_buffer *spare);
 
 /* Walks the notes, oldest first. */
 typedef struct {
-    const kt_chunk *chunk;
+    const kt_tile *tile;
     const uint8_t *at;
     kt_listener listener;
 } kt_note_reader;
 
 static inline kt_note_reader kt_body_notes(const kt_batch_body *body)
 {
-    const kt_chunk *first = kt_body_chunks(body);
-    return (kt_note_reader){.chunk = first, .at = first->end};
+    const kt_tile *first = kt_body_tiles(body);
+    return (kt_note_reader){.tile = first, .at = first->end};
 }
 
 /* NULL at the end. */
 static inline const kt_note *kt_note_next(kt_note_reader *reader, kt_ticket *ticket)
 {
-    while (reader->at == reader->chunk->floor) {
-        if (!reader->chunk->next)
+    while (reader->at == reader->tile->floor) {
+        if (!reader->tile->next)
             return NULL;
-        reader->chunk = reader->chunk->next;
-        reader->at = reader->chunk->end;
+        reader->tile = reader->tile->next;
+        reader->at = reader->tile->end;
     }
     const kt_note *note = (const void *)(reader->at -= sizeof *note);
-    if (reader->at - reader->chunk->floor > 4 * KT_CACHE_LINE)
+    if (reader->at - reader->tile->floor > 4 * KT_CACHE_LINE)
         __builtin_prefetch(reader->at - 4 * KT_CACHE_LINE);
     if (note->marks & KT_NOTE_NEW_LISTENER)
         memcpy(&reader->listener, reader->at -= sizeof(kt_listener), sizeof(kt_listener));
@@ -230,9 +230,9 @@ static inline bool kt_body_add_quickly(kt_batch_body *body, const kt_parcel *par
                     (index >= KT_TWO_BYTES) + (index >= KT_THREE_BYTES) +
                     (record->key.len >= KT_TWO_BYTES) + (record->value.len >= KT_TWO_BYTES);
     size_t size = length + 1 + (length >= KT_TWO_BYTES);
-    kt_chunk *tail = body->tail;
+    kt_tile *tail = body->tail;
     if (record->header_count || (length | delay) >= KT_THREE_BYTES || index >= KT_FOUR_BYTES ||
-        size + KT_NOTE_MOST > kt_chunk_room(tail) || body->size + size > body->limit)
+        size + KT_NOTE_MOST > kt_tile_room(tail) || body->size + size > body->limit)
         return false;
 
     uint8_t *at = tail->at;

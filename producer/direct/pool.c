@@ -14,11 +14,11 @@
 #define GRADES 9
 #define WORKBENCH_KEPT ((size_t)4 << 20)
 
-_Static_assert(LEAST_ROOM << (GRADES - 1) == KT_CHUNK_MOST, "the grades end at the largest chunk");
+_Static_assert(LEAST_ROOM << (GRADES - 1) == KT_TILE_MOST, "the grades end at the largest tile");
 
 struct kt_pool {
     pthread_mutex_t lock;
-    kt_chunk *idle[GRADES];
+    kt_tile *idle[GRADES];
     size_t footprint;
     size_t limit;
     kt_workbench bench;
@@ -26,12 +26,12 @@ struct kt_pool {
 
 static size_t room_of(unsigned grade)
 {
-    return (LEAST_ROOM << grade) + KT_CHUNK_SPARE;
+    return (LEAST_ROOM << grade) + KT_TILE_SPARE;
 }
 
 static size_t size_of(unsigned grade)
 {
-    return sizeof(kt_chunk) + room_of(grade);
+    return sizeof(kt_tile) + room_of(grade);
 }
 
 static unsigned grade_for(size_t wanted)
@@ -42,26 +42,26 @@ static unsigned grade_for(size_t wanted)
     return grade;
 }
 
-static void free_chunks(kt_chunk *chunks)
+static void free_tiles(kt_tile *tiles)
 {
-    for (kt_chunk *next; chunks; chunks = next) {
-        next = chunks->next;
-        free(chunks);
+    for (kt_tile *next; tiles; tiles = next) {
+        next = tiles->next;
+        free(tiles);
     }
 }
 
-static void push(kt_chunk **list, kt_chunk *chunk)
+static void push(kt_tile **list, kt_tile *tile)
 {
-    chunk->next = *list;
-    *list = chunk;
+    tile->next = *list;
+    *list = tile;
 }
 
-static kt_chunk *pop(kt_chunk **list)
+static kt_tile *pop(kt_tile **list)
 {
-    kt_chunk *chunk = *list;
-    if (chunk)
-        *list = chunk->next;
-    return chunk;
+    kt_tile *tile = *list;
+    if (tile)
+        *list = tile->next;
+    return tile;
 }
 
 kt_pool *kt_pool_new(size_t limit)
@@ -79,7 +79,7 @@ void kt_pool_free(kt_pool *pool)
     if (!pool)
         return;
     for (unsigned grade = 0; grade < GRADES; grade++)
-        free_chunks(pool->idle[grade]);
+        free_tiles(pool->idle[grade]);
     kt_codecs_free(&pool->bench.codecs);
     kt_buffer_free(&pool->bench.plain);
     kt_buffer_free(&pool->bench.packed);
@@ -87,10 +87,10 @@ void kt_pool_free(kt_pool *pool)
     free(pool);
 }
 
-/* Idle chunks of sizes that are no longer asked for make way for those that are. */
-static kt_chunk *evict(kt_pool *pool)
+/* Idle tiles of sizes that are no longer asked for make way for those that are. */
+static kt_tile *evict(kt_pool *pool)
 {
-    kt_chunk *evicted = NULL;
+    kt_tile *evicted = NULL;
     for (unsigned grade = GRADES; grade-- > 0;) {
         while (pool->footprint > pool->limit && pool->idle[grade]) {
             push(&evicted, pop(&pool->idle[grade]));
@@ -100,46 +100,46 @@ static kt_chunk *evict(kt_pool *pool)
     return evicted;
 }
 
-static kt_chunk *allocate(kt_pool *pool, unsigned grade)
+static kt_tile *allocate(kt_pool *pool, unsigned grade)
 {
-    kt_chunk *chunk = malloc(size_of(grade));
-    if (!chunk)
+    kt_tile *tile = malloc(size_of(grade));
+    if (!tile)
         return NULL;
     pthread_mutex_lock(&pool->lock);
     pool->footprint += size_of(grade);
-    kt_chunk *evicted = evict(pool);
+    kt_tile *evicted = evict(pool);
     pthread_mutex_unlock(&pool->lock);
-    free_chunks(evicted);
-    return chunk;
+    free_tiles(evicted);
+    return tile;
 }
 
-kt_chunk *kt_pool_take(kt_pool *pool, size_t wanted)
+kt_tile *kt_pool_take(kt_pool *pool, size_t wanted)
 {
     unsigned grade = grade_for(wanted);
     pthread_mutex_lock(&pool->lock);
-    kt_chunk *chunk = pop(&pool->idle[grade]);
+    kt_tile *tile = pop(&pool->idle[grade]);
     pthread_mutex_unlock(&pool->lock);
-    if (!chunk && !(chunk = allocate(pool, grade)))
+    if (!tile && !(tile = allocate(pool, grade)))
         return NULL;
-    uint8_t *start = (uint8_t *)(chunk + 1), *end = start + room_of(grade);
+    uint8_t *start = (uint8_t *)(tile + 1), *end = start + room_of(grade);
     ASAN_UNPOISON_MEMORY_REGION(start, room_of(grade));
-    *chunk = (kt_chunk){.start = start, .at = start, .floor = end, .end = end};
-    return chunk;
+    *tile = (kt_tile){.start = start, .at = start, .floor = end, .end = end};
+    return tile;
 }
 
-void kt_pool_give(kt_pool *pool, kt_chunk *chunks)
+void kt_pool_give(kt_pool *pool, kt_tile *tiles)
 {
-    if (!chunks)
+    if (!tiles)
         return;
     pthread_mutex_lock(&pool->lock);
-    for (kt_chunk *chunk; (chunk = pop(&chunks));) {
-        size_t room = (size_t)(chunk->end - (uint8_t *)(chunk + 1));
-        ASAN_POISON_MEMORY_REGION(chunk + 1, room);
-        push(&pool->idle[grade_for(room)], chunk);
+    for (kt_tile *tile; (tile = pop(&tiles));) {
+        size_t room = (size_t)(tile->end - (uint8_t *)(tile + 1));
+        ASAN_POISON_MEMORY_REGION(tile + 1, room);
+        push(&pool->idle[grade_for(room)], tile);
     }
-    kt_chunk *evicted = evict(pool);
+    kt_tile *evicted = evict(pool);
     pthread_mutex_unlock(&pool->lock);
-    free_chunks(evicted);
+    free_tiles(evicted);
 }
 
 size_t kt_pool_footprint(kt_pool *pool)

@@ -164,7 +164,7 @@ static kt_direct_batch *take_turn(kt_direct_batch *batch)
 
 static void round_trip(kt_compression compression, int64_t batch_size, int fail_one_in)
 {
-    /* With no memory to keep, the pool allocates every chunk, and so can fail at every one. */
+    /* With no memory to keep, the pool allocates every tile, and so can fail at every one. */
     lane_rig_open(&rig, (kt_producer_settings){.compression = compression,
                                                .batch_size = batch_size,
                                                .buffer_memory = fail_one_in ? 1 : 0});

@@ -135,7 +135,7 @@ static void ignore_report(void *context, const kt_report *report)
     (void)report;
 }
 
-/* Each phase fills buffer.memory, with the idle chunks of the last one in its way. */
+/* Each phase fills buffer.memory, with the idle tiles of the last one in its way. */
 static void memory_stays_near_buffer_memory(void **state)
 {
     (void)state;
