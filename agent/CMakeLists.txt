@@ -8,6 +8,7 @@ kt_add_component(agent
     sources/ip_rules.c
     avro/rpc.c
     avro/server.c
+    avro/server_calls.c
     avro/wire.c
     sinks/avro.c
     sources/avro.c
