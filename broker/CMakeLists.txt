@@ -10,6 +10,7 @@ kt_add_component(broker
     groups/name_map.c
     groups/offset_store.c
     groups/offset_table.c
+    groups/offset_change.c
     groups/parking.c
     groups/rebalance.c
     groups/retention.c

@@ -3,39 +3,10 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/search.h"
+#include "broker/groups/offset_format.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* docs/broker-groups.md has the layout. */
-enum {
-    FORMAT_VERSION = 1
-};
-enum {
-    ENTRY_TOPIC = 1,
-    ENTRY_COMMIT,
-    ENTRY_FORGET,
-    ENTRY_MEMBERSHIP,
-    ENTRY_DELETE_GROUP
-};
-
-static size_t group_size(const char *name)
-{
-    enum {
-        OVERHEAD = 192
-    }; /* covers a batch's header too */
-    return OVERHEAD + strlen(name);
-}
-
-static size_t topic_size(const char *name)
-{
-    return sizeof(kt_stored_topic) + strlen(name);
-}
-
-static size_t offset_size(const kt_committed *offset)
-{
-    return sizeof *offset + (offset->metadata ? strlen(offset->metadata) : 0);
-}
 
 static bool has_lower_partition(const void *item, const void *key)
 {
@@ -67,7 +38,7 @@ const kt_committed *kt_stored_offset(const kt_stored_group *group, const char *t
 
 static void release_offset(kt_offset_table *table, kt_committed *offset)
 {
-    table->bytes -= offset_size(offset);
+    table->bytes -= kt_stored_offset_size(offset);
     free((void *)offset->metadata);
 }
 
@@ -77,7 +48,7 @@ void kt_offset_table_drop_topic(kt_offset_table *table, kt_stored_group *group,
     kt_name_map_remove(&group->topics, topic->name);
     for (size_t i = 0; i < topic->count; i++)
         release_offset(table, &topic->offsets[i]);
-    table->bytes -= topic_size(topic->name);
+    table->bytes -= kt_stored_topic_size(topic->name);
     free(topic->offsets);
     free(topic->name);
     free(topic);
@@ -88,7 +59,7 @@ static void drop_group(kt_offset_table *table, kt_stored_group *group)
     kt_name_map_remove(&table->groups, group->name);
     for (size_t i = group->topics.count; i-- > 0;)
         kt_offset_table_drop_topic(table, group, group->topics.items[i]);
-    table->bytes -= group_size(group->name) + group->membership.len;
+    table->bytes -= kt_stored_group_size(group->name) + group->membership.len;
     kt_name_map_free(&group->topics);
     free((void *)group->membership.data);
     free(group->name);
@@ -156,7 +127,7 @@ static kt_committed *make_slot(replay *r, int32_t partition)
         if (!(topic = add_named(&r->group->topics, r->topic, sizeof *topic)))
             return NULL;
         topic->id = r->topic_id;
-        r->table->bytes += topic_size(r->topic);
+        r->table->bytes += kt_stored_topic_size(r->topic);
     }
     if (!kt_array_reserve(&topic->offsets, &topic->capacity, topic->count + 1, sizeof *slot)) {
         if (topic->count == 0)
@@ -190,7 +161,7 @@ static bool apply_commit(replay *r)
     }
     *slot = offset;
     slot->metadata = copy;
-    r->table->bytes += offset_size(slot);
+    r->table->bytes += kt_stored_offset_size(slot);
     return true;
 }
 
@@ -225,17 +196,17 @@ static bool apply_membership(replay *r)
 static bool apply_entry(replay *r)
 {
     switch (kt_read_i8(&r->in, "entry type")) {
-    case ENTRY_TOPIC:
+    case KT_CHANGE_TOPIC:
         select_topic(r);
         return true;
-    case ENTRY_COMMIT:
+    case KT_CHANGE_COMMIT:
         return apply_commit(r);
-    case ENTRY_FORGET:
+    case KT_CHANGE_FORGET:
         apply_forget(r);
         return true;
-    case ENTRY_MEMBERSHIP:
+    case KT_CHANGE_MEMBERSHIP:
         return apply_membership(r);
-    case ENTRY_DELETE_GROUP:
+    case KT_CHANGE_DELETE_GROUP:
         drop_group(r->table, r->group);
         r->group = NULL;
         return true;
@@ -248,11 +219,11 @@ static bool apply_entry(replay *r)
 static kt_status apply_change(replay *r, kt_error *err)
 {
     int16_t version = kt_read_i16(&r->in, "version");
-    if (!r->in.failed && version != FORMAT_VERSION)
+    if (!r->in.failed && version != KT_CHANGE_VERSION)
         return kt_fail(err, KT_EUNSUPPORTED,
                        "a record has format version %d, and this kt-broker reads version %d; "
                        "run the newer kt-broker that wrote it",
-                       version, FORMAT_VERSION);
+                       version, KT_CHANGE_VERSION);
     const char *name = kt_read_string(&r->in, &r->arena, "group");
     if (!name) {
         kt_reader_fail(&r->in, "group", "is null");
@@ -261,7 +232,7 @@ static kt_status apply_change(replay *r, kt_error *err)
     if (!(r->group = kt_name_map_find(&r->table->groups, name))) {
         if (!(r->group = add_named(&r->table->groups, name, sizeof *r->group)))
             return kt_fail_nomem(err);
-        r->table->bytes += group_size(name);
+        r->table->bytes += kt_stored_group_size(name);
     }
     while (r->group && r->in.left > 0 && !r->in.failed)
         if (!apply_entry(r))
@@ -275,86 +246,4 @@ kt_status kt_offset_table_apply(kt_offset_table *table, kt_bytes change, kt_erro
     kt_status rc = apply_change(&r, err);
     kt_arena_free(&r.arena);
     return rc;
-}
-
-/* Writing changes */
-
-void kt_change_begin(kt_change *change, const kt_offset_table *table, const char *group)
-{
-    *change = (kt_change){.group = kt_name_map_find(&table->groups, group)};
-    if (!change->group)
-        change->growth = group_size(group);
-    kt_write_i16(&change->out, FORMAT_VERSION);
-    kt_write_string(&change->out, group);
-}
-
-static void begin_entry(kt_change *change, int8_t type)
-{
-    kt_write_i8(&change->out, type);
-    change->entries++;
-}
-
-static void name_topic(kt_change *change, const char *topic, kt_uuid id)
-{
-    if (change->topic && strcmp(change->topic, topic) == 0)
-        return;
-    change->topic = topic;
-    if (!change->group || !kt_name_map_find(&change->group->topics, topic))
-        change->growth += topic_size(topic);
-    begin_entry(change, ENTRY_TOPIC);
-    kt_write_string(&change->out, topic);
-    kt_write_uuid(&change->out, id);
-}
-
-static void note_growth(kt_change *change, size_t from, size_t to)
-{
-    if (to > from)
-        change->growth += to - from;
-}
-
-void kt_change_commit(kt_change *change, const char *topic, kt_uuid topic_id,
-                      const kt_committed *offset)
-{
-    const kt_committed *held = kt_stored_offset(change->group, topic, offset->partition);
-    note_growth(change, held ? offset_size(held) : 0, offset_size(offset));
-    name_topic(change, topic, topic_id);
-    begin_entry(change, ENTRY_COMMIT);
-    kt_write_i32(&change->out, offset->partition);
-    kt_write_i64(&change->out, offset->offset);
-    kt_write_i32(&change->out, offset->leader_epoch);
-    kt_write_i64(&change->out, offset->committed_at);
-    kt_write_i64(&change->out, offset->expires_at);
-    kt_write_string(&change->out, offset->metadata);
-}
-
-void kt_change_forget(kt_change *change, const kt_stored_topic *topic, int32_t partition)
-{
-    name_topic(change, topic->name, topic->id);
-    begin_entry(change, ENTRY_FORGET);
-    kt_write_i32(&change->out, partition);
-}
-
-void kt_change_set_membership(kt_change *change, kt_bytes membership)
-{
-    note_growth(change, change->group ? change->group->membership.len : 0, membership.len);
-    begin_entry(change, ENTRY_MEMBERSHIP);
-    kt_write_bytes(&change->out, membership.data, membership.len);
-}
-
-void kt_change_delete_group(kt_change *change)
-{
-    change->growth = 0;
-    begin_entry(change, ENTRY_DELETE_GROUP);
-}
-
-void kt_change_restate(kt_change *change)
-{
-    const kt_stored_group *group = change->group;
-    if (group->membership.len)
-        kt_change_set_membership(change, group->membership);
-    for (size_t i = 0; i < group->topics.count; i++) {
-        const kt_stored_topic *topic = group->topics.items[i];
-        for (size_t j = 0; j < topic->count; j++)
-            kt_change_commit(change, topic->name, topic->id, &topic->offsets[j]);
-    }
 }
