@@ -81,11 +81,3 @@ static inline int64_t kt_batch_last_offset(const kt_batch *batch)
 {
     return batch->base_offset + batch->last_offset_delta;
 }
-
-/* Sequences wrap from INT32_MAX to 0. -1 for a batch without any. */
-static inline int32_t kt_batch_last_sequence(const kt_batch *batch)
-{
-    if (batch->base_sequence < 0)
-        return -1;
-    return (int32_t)(((int64_t)batch->base_sequence + batch->last_offset_delta) & INT32_MAX);
-}

@@ -59,23 +59,3 @@ bool kt_record_next_header(kt_record_bytes *headers, kt_record_bytes *name, kt_r
     headers->len = found ? (size_t)(end - headers->data) : 0;
     return found;
 }
-
-kt_status kt_batch_find_time(kt_codecs *codecs, const kt_batch *batch, const void *data,
-                             int64_t timestamp, int64_t min_offset, kt_timed_offset *found,
-                             kt_error *err)
-{
-    *found = (kt_timed_offset){.offset = -1, .timestamp = KT_NO_TIMESTAMP};
-    if (batch->max_timestamp < timestamp || kt_batch_last_offset(batch) < min_offset)
-        return KT_OK;
-
-    kt_record_reader reader;
-    kt_status rc = kt_record_reader_open(&reader, codecs, batch, data, err);
-    for (kt_batch_record record; rc == KT_OK && kt_record_next(&reader, &record);) {
-        if (record.timestamp >= timestamp && record.offset >= min_offset) {
-            *found = (kt_timed_offset){record.offset, record.timestamp};
-            break;
-        }
-    }
-    kt_codecs_trim(codecs);
-    return rc == KT_OK ? kt_record_reader_status(&reader, err) : rc;
-}

@@ -46,11 +46,3 @@ typedef struct {
     int64_t offset; /* -1 if there is no such record */
     int64_t timestamp;
 } kt_timed_offset;
-
-/*
- * The batch's first record at or after both `timestamp` and `min_offset`. For the record with the
- * greatest time, pass the batch's max_timestamp.
- */
-kt_status kt_batch_find_time(kt_codecs *codecs, const kt_batch *batch, const void *data,
-                             int64_t timestamp, int64_t min_offset, kt_timed_offset *found,
-                             kt_error *err);

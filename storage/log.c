@@ -28,8 +28,8 @@ void kt_seglog_configure(kt_seglog *log, const kt_seglog_config *config)
         log->config.index_max_bytes = DEFAULT_INDEX_MAX_BYTES;
 }
 
-static kt_status open_log(kt_storage *storage, const char *dir, const kt_seglog_config *config,
-                          bool recover, kt_seglog **out, kt_error *err)
+kt_status kt_seglog_open(kt_storage *storage, const char *dir, const kt_seglog_config *config,
+                         kt_seglog **out, kt_error *err)
 {
     *out = NULL;
     if (strlen(dir) > MAX_DIR_LENGTH)
@@ -44,7 +44,7 @@ static kt_status open_log(kt_storage *storage, const char *dir, const kt_seglog_
     kt_seglog_configure(log, config);
 
     kt_status rc = (log->dir = strdup(dir)) ? KT_OK : kt_fail_nomem(err);
-    if (rc == KT_OK && recover)
+    if (rc == KT_OK)
         rc = kt_seglog_recover(log, err);
     if (rc == KT_OK && log->count == 0 && !kt_seglog_add_segment(log, 0))
         rc = kt_fail_nomem(err);
@@ -53,18 +53,6 @@ static kt_status open_log(kt_storage *storage, const char *dir, const kt_seglog_
     else
         kt_seglog_close(log);
     return rc;
-}
-
-kt_status kt_seglog_open(kt_storage *storage, const char *dir, const kt_seglog_config *config,
-                         kt_seglog **out, kt_error *err)
-{
-    return open_log(storage, dir, config, true, out, err);
-}
-
-kt_status kt_seglog_create(kt_storage *storage, const char *dir, const kt_seglog_config *config,
-                           kt_seglog **out, kt_error *err)
-{
-    return open_log(storage, dir, config, false, out, err);
 }
 
 kt_seglog *kt_seglog_retain_handle(kt_seglog *log)
@@ -184,7 +172,8 @@ void kt_seglog_forget(kt_seglog *log, size_t index, size_t count)
 
 /* Appending */
 
-kt_status kt_seglog_create_file(kt_seglog *log, kt_error *err)
+/* Creates the active segment's file, and the folder, if they are missing. */
+static kt_status create_file(kt_seglog *log, kt_error *err)
 {
     kt_segment *active = kt_seglog_active(log);
     if (active->file)
@@ -240,7 +229,7 @@ kt_status kt_seglog_roll(kt_seglog *log, kt_error *err)
     kt_status rc = kt_seglog_trim(log, err);
     if (rc == KT_OK)
         rc = close_active(log, err);
-    return rc == KT_OK ? kt_seglog_create_file(log, err) : rc;
+    return rc == KT_OK ? create_file(log, err) : rc;
 }
 
 static bool needs_roll(const kt_seglog *log, const kt_batch *batch)
@@ -293,7 +282,7 @@ kt_status kt_seglog_append(kt_seglog *log, void *batch, size_t size, int64_t *ba
     if (rc == KT_OK && needs_roll(log, &header))
         rc = kt_seglog_roll(log, err);
     if (rc == KT_OK)
-        rc = kt_seglog_create_file(log, err);
+        rc = create_file(log, err);
     if (rc == KT_OK)
         rc = write_batch(log, &header, batch, err);
     if (rc == KT_OK && base_offset)
@@ -350,11 +339,4 @@ int64_t kt_seglog_retention_offset(const kt_seglog *log, int64_t retention_ms,
         offset = end;
     }
     return offset;
-}
-
-kt_status kt_seglog_retain(kt_seglog *log, int64_t retention_ms, int64_t retention_bytes,
-                           int64_t now_ms, kt_error *err)
-{
-    int64_t offset = kt_seglog_retention_offset(log, retention_ms, retention_bytes, now_ms);
-    return kt_seglog_advance_start(log, offset, err);
 }

@@ -27,10 +27,6 @@ typedef struct {
 kt_status kt_seglog_open(kt_storage *storage, const char *dir, const kt_seglog_config *config,
                          kt_seglog **out, kt_error *err);
 
-/* A new, empty log, without any file call: the caller knows that `dir` holds no log. */
-kt_status kt_seglog_create(kt_storage *storage, const char *dir, const kt_seglog_config *config,
-                           kt_seglog **out, kt_error *err);
-
 void kt_seglog_configure(kt_seglog *log, const kt_seglog_config *config);
 
 /*
@@ -104,11 +100,7 @@ uint64_t kt_seglog_expanded_bytes(const kt_seglog *log);
 /* Does nothing for an offset below the start; one beyond the end is KT_EINVAL. */
 kt_status kt_seglog_advance_start(kt_seglog *log, int64_t offset, kt_error *err);
 
-/* Kafka's retention.ms and retention.bytes; -1 is no limit. */
-kt_status kt_seglog_retain(kt_seglog *log, int64_t retention_ms, int64_t retention_bytes,
-                           int64_t now_ms, kt_error *err);
-
-/* Where kt_seglog_retain would move the start offset. */
+/* The start offset that Kafka's retention.ms and retention.bytes call for; -1 is no limit. */
 int64_t kt_seglog_retention_offset(const kt_seglog *log, int64_t retention_ms,
                                    int64_t retention_bytes, int64_t now_ms);
 

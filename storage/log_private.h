@@ -68,9 +68,6 @@ kt_segment *kt_seglog_add_segment(kt_seglog *log, int64_t base_offset);
 /* Frees `count` segments from `index`, and closes the gap. */
 void kt_seglog_forget(kt_seglog *log, size_t index, size_t count);
 
-/* Creates the active segment's file, and the folder, if they are missing. */
-kt_status kt_seglog_create_file(kt_seglog *log, kt_error *err);
-
 /* Cuts off what a failed append has left. */
 kt_status kt_seglog_trim(kt_seglog *log, kt_error *err);
 

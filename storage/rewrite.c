@@ -79,13 +79,6 @@ kt_status kt_segment_source_next(kt_segment_source *source, const uint8_t **batc
     return KT_OK;
 }
 
-void kt_segment_source_rewind(kt_segment_source *source)
-{
-    source->scan.position = 0;
-    source->scan.next_offset = source->base_offset;
-    source->damaged = false;
-}
-
 void kt_segment_source_close(kt_segment_source *source)
 {
     if (!source)

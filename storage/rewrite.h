@@ -31,7 +31,6 @@ kt_status kt_segment_source_open(kt_seglog *log, size_t index, kt_segment_source
  */
 kt_status kt_segment_source_next(kt_segment_source *source, const uint8_t **batch, size_t *size,
                                  kt_error *err);
-void kt_segment_source_rewind(kt_segment_source *source);
 void kt_segment_source_close(kt_segment_source *source); /* accepts NULL */
 
 /*

@@ -2,7 +2,6 @@ kt_add_component(transport
   SOURCES
     connection.c
     connection_frames.c
-    connection_wait.c
     dialer.c
     fault.c
     greeting.c

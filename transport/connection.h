@@ -66,14 +66,3 @@ size_t kt_connection_unsent(const kt_connection *connection);
  * Responses that arrived before a failure can still be taken after it.
  */
 bool kt_connection_receive(kt_connection *connection, kt_reader *frame);
-
-/* These two block, for threads that can afford to. After any error, close the connection. */
-
-/* `cancel_fd`, if not -1, ends the wait with KT_ECLOSED by being readable. */
-kt_status kt_connection_await(kt_connection *connection, int64_t deadline, int cancel_fd,
-                              kt_error *err);
-
-/* One request and its response, which lives in the arena until the connection's next call. */
-kt_status kt_connection_call(kt_connection *connection, int16_t api_key, int16_t version,
-                             const void *request, kt_arena *arena, void **response,
-                             int64_t deadline, int cancel_fd, kt_error *err);

@@ -61,7 +61,7 @@ void kt_avro_put_bytes(kt_buffer *out, kt_span bytes)
     kt_buffer_append(out, bytes.at, bytes.len);
 }
 
-int64_t kt_avro_read_long(kt_reader *reader, const char *field)
+static int64_t read_long(kt_reader *reader, const char *field)
 {
     if (reader->failed)
         return 0;
@@ -79,7 +79,7 @@ int64_t kt_avro_read_long(kt_reader *reader, const char *field)
 
 kt_span kt_avro_read_bytes(kt_reader *reader, const char *field)
 {
-    int64_t len = kt_avro_read_long(reader, field);
+    int64_t len = read_long(reader, field);
     if (len < 0)
         kt_reader_fail(reader, field, "has a negative length");
     const uint8_t *at = kt_read_raw(reader, (size_t)len, field);
@@ -88,7 +88,7 @@ kt_span kt_avro_read_bytes(kt_reader *reader, const char *field)
 
 int kt_avro_read_index(kt_reader *reader, int choices, const char *field)
 {
-    int64_t index = kt_avro_read_long(reader, field);
+    int64_t index = read_long(reader, field);
     if (index < 0 || index >= choices)
         kt_reader_fail(reader, field, "is none of its choices");
     return reader->failed ? 0 : (int)index;
@@ -96,11 +96,11 @@ int kt_avro_read_index(kt_reader *reader, int choices, const char *field)
 
 size_t kt_avro_read_block(kt_reader *reader, const char *field)
 {
-    int64_t stated = kt_avro_read_long(reader, field);
+    int64_t stated = read_long(reader, field);
     uint64_t count = (uint64_t)stated;
     if (stated < 0) {
         count = 0 - count;
-        (void)kt_avro_read_long(reader, field); /* its size, for readers that skip it */
+        (void)read_long(reader, field); /* its size, for readers that skip it */
     }
     if (count > reader->left)
         kt_reader_fail(reader, field, "counts more items than can follow");

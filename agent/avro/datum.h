@@ -12,7 +12,6 @@ void kt_avro_put_event(kt_buffer *out, const kt_event *event);
 void kt_avro_put_long(kt_buffer *out, int64_t value);
 void kt_avro_put_bytes(kt_buffer *out, kt_span bytes); /* or a string */
 
-int64_t kt_avro_read_long(kt_reader *reader, const char *field);
 kt_span kt_avro_read_bytes(kt_reader *reader, const char *field); /* in place */
 
 /* An enum's symbol or a union's branch, below `choices`. */

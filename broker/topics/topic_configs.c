@@ -120,8 +120,9 @@ static kt_status parse_value(const kt_topic_prop *prop, kt_span value, kt_topic_
     }
 }
 
-kt_status kt_topic_prop_parse(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings,
-                              kt_error *err)
+/* Reads a value into its member of `settings`. */
+static kt_status parse_prop(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings,
+                            kt_error *err)
 {
     if (parse_value(prop, kt_trim(value), settings, err) == KT_OK)
         return KT_OK;
@@ -171,7 +172,7 @@ kt_status kt_overrides_resolve(const kt_overrides *overrides, const kt_topic_set
     *settings = *defaults;
     for (size_t i = 0; i < KT_TOPIC_PROP_COUNT; i++) {
         kt_span value = overrides->values[i];
-        if (value.at && kt_topic_prop_parse(&kt_topic_props[i], value, settings, err) != KT_OK)
+        if (value.at && parse_prop(&kt_topic_props[i], value, settings, err) != KT_OK)
             return KT_ECONFIG;
     }
     return KT_OK;
@@ -245,7 +246,7 @@ kt_status kt_topic_defaults_load(const kt_config *config, kt_topic_settings *def
 {
     for (size_t i = 0; i < KT_TOPIC_PROP_COUNT; i++) {
         const kt_topic_prop *prop = &kt_topic_props[i];
-        kt_status status = kt_topic_prop_parse(prop, kt_span_of(prop->fallback), defaults, err);
+        kt_status status = parse_prop(prop, kt_span_of(prop->fallback), defaults, err);
         for (size_t n = KT_MAX_SYNONYMS; status == KT_OK && n > 0; n--)
             status = read_synonym(prop, &prop->synonyms[n - 1], config, defaults, err);
         if (status != KT_OK)

@@ -48,10 +48,6 @@ typedef struct {
 /* Failures here are KT_ECONFIG, and begin with Kafka's own sentence. */
 kt_status kt_topic_prop_find(kt_span name, size_t *index, kt_error *err);
 
-/* Reads a value into its member of `settings`. */
-kt_status kt_topic_prop_parse(const kt_topic_prop *prop, kt_span value, kt_topic_settings *settings,
-                              kt_error *err);
-
 /* The value in force as Kafka shows it: "5" for "+05". `given` is its text. */
 void kt_topic_prop_format(const kt_topic_prop *prop, const kt_topic_settings *settings,
                           kt_span given, kt_buffer *out);

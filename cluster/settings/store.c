@@ -25,7 +25,7 @@ static const char *find(kt_span text, const char *needle)
     return text.len ? memmem(text.at, text.len, needle, strlen(needle)) : NULL;
 }
 
-bool kt_store_is_jks(kt_span bytes)
+static bool is_jks(kt_span bytes)
 {
     return bytes.len >= 4 && (memcmp(bytes.at, "\xfe\xed\xfe\xed", 4) == 0 ||
                               memcmp(bytes.at, "\xce\xce\xce\xce", 4) == 0); /* JCEKS */
@@ -322,7 +322,7 @@ kt_status kt_store_load(const char *path, kt_store_source source, kt_store *out,
     kt_error cause;
     kt_status rc = kt_file_read(path, KT_STORE_MAX_BYTES, &file, err);
     source.bytes = (kt_span){file.data, file.len};
-    if (rc == KT_OK && kt_store_is_jks(source.bytes))
+    if (rc == KT_OK && is_jks(source.bytes))
         rc = kt_fail(err, KT_ECONFIG,
                      "kt cannot read JKS stores; convert it with: keytool -importkeystore "
                      "-srckeystore %s -destkeystore %s.p12 -deststoretype PKCS12",

@@ -19,8 +19,6 @@ typedef struct {
     char *key; /* unencrypted; NULL for a trust store */
 } kt_store;
 
-bool kt_store_is_jks(kt_span bytes);
-
 /* A message continues the sentence "<the store> ...". Call kt_store_clear also on failure. */
 kt_status kt_store_read(const kt_store_source *source, kt_store *out, kt_error *err);
 

@@ -1,4 +1,4 @@
-/* Whatever validation accepts can be read, searched and compacted. */
+/* Whatever validation accepts can be read and compacted. */
 #include "protocol/batch_filter.h"
 #include "protocol/batch_validate.h"
 
@@ -32,6 +32,18 @@ static int32_t count_records(const void *data)
     return batch.count;
 }
 
+static bool has_time(const void *data, int64_t timestamp)
+{
+    kt_batch batch;
+    kt_record_reader reader;
+    require(kt_batch_parse(data, &batch));
+    require(kt_record_reader_open(&reader, &codecs, &batch, data, NULL) == KT_OK);
+    for (kt_batch_record record; kt_record_next(&reader, &record);)
+        if (record.timestamp == timestamp)
+            return true;
+    return false;
+}
+
 static bool is_even(void *context, const kt_batch_record *record)
 {
     (void)context;
@@ -56,10 +68,7 @@ static void check(uint8_t options, void *data, size_t size)
     const void *stored = validator.data;
     int32_t count = count_records(stored);
 
-    kt_timed_offset found;
-    require(kt_batch_find_time(&codecs, &batch, stored, batch.max_timestamp, 0, &found, NULL) ==
-            KT_OK);
-    require(found.offset >= 0 || batch.max_timestamp == KT_NO_TIMESTAMP);
+    require(batch.max_timestamp == KT_NO_TIMESTAMP || has_time(stored, batch.max_timestamp));
 
     kt_batch_filter filter = {.keep = is_even, .delete_horizon = 1000, .known_below = INT64_MAX};
     require(kt_batch_filter_apply(&filter, &batch, &stored, NULL) == KT_OK);

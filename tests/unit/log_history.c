@@ -245,7 +245,8 @@ void history_delete_all(history *h)
 
 void history_retain(history *h)
 {
-    TRY(h, kt_seglog_retain(h->log, -1, RETAINED_BYTES, 0, &err));
+    TRY(h, kt_seglog_advance_start(
+               h->log, kt_seglog_retention_offset(h->log, -1, RETAINED_BYTES, 0), &err));
     if (h->log)
         allow_start(h, kt_seglog_start_offset(h->log));
 }

@@ -250,27 +250,6 @@ static void the_broker_decides_times_and_offsets(void **state)
     assert_holds(validator.data, records, 3);
 }
 
-static int64_t find_time(int64_t timestamp, int64_t min_offset)
-{
-    kt_timed_offset found;
-    assert_int_equal(
-        kt_batch_find_time(&codecs, &batch, bytes.data, timestamp, min_offset, &found, NULL),
-        KT_OK);
-    return found.offset;
-}
-
-static void search_finds_the_first_in_offset_order(void **state)
-{
-    (void)state;
-    records[1].timestamp = NOW + 50;
-    build(KT_CODEC_GZIP, 4);
-    assert_int_equal(find_time(0, 0), 0);
-    assert_int_equal(find_time(NOW + 2, 0), 1);
-    assert_int_equal(find_time(NOW + 2, 2), 2);
-    assert_int_equal(find_time(NOW + 50, 2), -1);
-    assert_int_equal(find_time(NOW + 51, 0), -1);
-}
-
 static bool is_second(void *context, const kt_batch_record *record)
 {
     (void)context;
@@ -324,7 +303,6 @@ int main(void)
         cmocka_unit_test_setup(every_cut_and_every_flipped_bit_is_refused, reset),
         cmocka_unit_test_setup(bad_records_are_named, reset),
         cmocka_unit_test_setup(the_broker_decides_times_and_offsets, reset),
-        cmocka_unit_test_setup(search_finds_the_first_in_offset_order, reset),
         cmocka_unit_test_setup(a_tombstone_gets_one_horizon_and_goes_at_it, reset),
     };
     return cmocka_run_group_tests(tests, NULL, release);

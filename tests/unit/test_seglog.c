@@ -376,7 +376,8 @@ static void retention_frees_a_full_disk_and_keeps_the_end(void **state)
     assert_true(kt_seglog_retention_offset(r->log, 10, -1, newest + 11) >= second);
 
     kt_memory_fs_limit_space(r->memory, 0);
-    EXPECT_OK(kt_seglog_retain(r->log, 10, -1, r->clock + 1000, &err));
+    int64_t start = kt_seglog_retention_offset(r->log, 10, -1, r->clock + 1000);
+    EXPECT_OK(kt_seglog_advance_start(r->log, start, &err));
     reopen(r, false);
     assert_int_equal(kt_memory_fs_used_space(r->memory), 0);
     assert_int_equal(kt_seglog_start_offset(r->log), r->end);

@@ -51,13 +51,14 @@ const char *kt_type_name(const kt_component_type *type)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the flow limits how deep groups nest */
-bool kt_member_drains(const kt_flow *flow, const kt_flow_member *member, size_t channel)
+/* Whether the member is a sink on the channel, or a group that uses one. */
+static bool member_drains(const kt_flow *flow, const kt_flow_member *member, size_t channel)
 {
     if (!member->is_group)
         return flow->sinks[member->index].channel == channel;
     const kt_flow_group *group = &flow->groups[member->index];
     for (size_t i = 0; i < group->member_count; i++) {
-        if (!kt_failover_rival(group, i) && kt_member_drains(flow, &group->members[i], channel))
+        if (!kt_failover_rival(group, i) && member_drains(flow, &group->members[i], channel))
             return true;
     }
     return false;
@@ -66,7 +67,7 @@ bool kt_member_drains(const kt_flow *flow, const kt_flow_member *member, size_t 
 bool kt_group_drains(const kt_flow *flow, size_t group, size_t channel)
 {
     kt_flow_member whole = {.is_group = true, .index = group};
-    return !flow->groups[group].nested && kt_member_drains(flow, &whole, channel);
+    return !flow->groups[group].nested && member_drains(flow, &whole, channel);
 }
 
 void kt_describe_part(const kt_component_type *type, const kt_flow_part *part, kt_buffer *out)

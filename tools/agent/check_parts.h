@@ -18,9 +18,6 @@ kt_channel_limits kt_limits_of(const kt_flow_channel *channel);
 /* Flume's alias, or the last word of its class name. */
 const char *kt_type_name(const kt_component_type *type);
 
-/* Whether the member is a sink on the channel, or a group that uses one. */
-bool kt_member_drains(const kt_flow *flow, const kt_flow_member *member, size_t channel);
-
 /* Whether the group has a thread of its own, which takes from the channel. */
 bool kt_group_drains(const kt_flow *flow, size_t group, size_t channel);
 
