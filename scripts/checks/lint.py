@@ -58,6 +58,8 @@ def _checks(paths: list[Path]) -> Iterator[tuple[str, Command]]:
     ):
         if files:
             yield " ".join(command), [*command, *files]
+    if c:
+        yield "layers", [sys.executable, "-m", "checks.layers", *c]
     # Headers are checked through the files that include them.
     if sources := [file for file in c if file.suffix == ".c"]:
         tidy: Command = ["clang-tidy", "--quiet", "-p", TIDY.configure()]
