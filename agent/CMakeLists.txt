@@ -1,23 +1,30 @@
 kt_add_component(agent
   SOURCES
+    agent.c
     avro/datum.c
     avro/layer_tls.c
     avro/layer_zlib.c
     avro/link.c
-    sources/ip_filter.c
-    sources/ip_rules.c
     avro/rpc.c
     avro/server.c
     avro/server_calls.c
     avro/wire.c
-    sinks/avro.c
-    sources/avro.c
-    agent.c
     bell.c
-    definitions.c
-    tls_settings.c
     catalog.c
+    channels/capacity.c
+    channels/channel.c
+    channels/disk_queue.c
+    channels/disk_queue_take.c
+    channels/file.c
+    channels/folder.c
+    channels/kafka.c
+    channels/kafka_backlog.c
+    channels/kafka_writer.c
+    channels/memory.c
+    channels/receipts.c
+    channels/stored_events.c
     config/findings.c
+    config/fingerprint.c
     config/flow.c
     config/groups.c
     config/hash_order.c
@@ -30,51 +37,21 @@ kt_add_component(agent
     config/selector_types.c
     config/settings.c
     config/stand_ins.c
-    config/targets.c
     config/strays.c
     config/substitute.c
+    config/targets.c
     config/types.c
-    processors/failover.c
-    processors/load_balance.c
-    processors/processor.c
-    processors/runner.c
-    processors/selector.c
-    channels/capacity.c
-    channels/channel.c
-    channels/disk_queue.c
-    channels/disk_queue_take.c
-    channels/file.c
-    channels/folder.c
-    channels/memory.c
-    channels/receipts.c
-    channels/stored_events.c
+    definitions.c
     drain.c
-    config/fingerprint.c
-    hand_over.c
-    layout.c
-    likeness.c
-    parts.c
-    reload.c
-    retired.c
-    status.c
+    escapes.c
     event.c
-    sinks/logger.c
-    sinks/null.c
-    sources/exec.c
-    sources/netcat.c
-    sources/seq.c
-    sources/stream/child.c
-    sources/encoding.c
-    sources/stream/line_peer.c
-    sources/stream/splitter.c
-    interceptors/chain.c
-    outlet.c
+    hand_over.c
     interceptors/calendar.c
+    interceptors/chain.c
     interceptors/emitter.c
     interceptors/headers.c
     interceptors/host.c
     interceptors/joda.c
-    router.c
     interceptors/mishaps.c
     interceptors/regex_extractor.c
     interceptors/regex_filter.c
@@ -84,41 +61,78 @@ kt_add_component(agent
     interceptors/static.c
     interceptors/timestamp.c
     interceptors/uuid.c
+    kafka/client.c
+    kafka/events.c
+    kafka/feed.c
+    kafka/global_stores.c
+    kafka/journal.c
+    kafka/subscription.c
+    layout.c
+    likeness.c
+    outlet.c
+    parts.c
+    processors/failover.c
+    processors/load_balance.c
+    processors/processor.c
+    processors/runner.c
+    processors/selector.c
+    reload.c
+    retired.c
+    router.c
+    sinks/avro.c
+    sinks/compressor.c
+    sinks/dead_letters.c
+    sinks/file_roll.c
+    sinks/hdfs.c
+    sinks/hdfs/buckets.c
+    sinks/hdfs/files.c
+    sinks/hdfs/finish.c
+    sinks/hdfs/format.c
+    sinks/hdfs/http_client.c
+    sinks/hdfs/journal.c
+    sinks/hdfs/libcurl.c
+    sinks/hdfs/local.c
+    sinks/hdfs/location.c
+    sinks/hdfs/path.c
+    sinks/hdfs/sequence_file.c
+    sinks/hdfs/site.c
+    sinks/hdfs/webhdfs.c
+    sinks/hdfs/writer.c
+    sinks/kafka.c
+    sinks/kafka_flight.c
+    sinks/kafka_pipeline.c
+    sinks/kafka_record.c
+    sinks/logger.c
+    sinks/null.c
+    sinks/serializer.c
+    sources/avro.c
+    sources/encoding.c
+    sources/exec.c
+    sources/http.c
+    sources/http/json_events.c
+    sources/http/json_handler.c
+    sources/http/json_tokens.c
+    sources/ip_filter.c
+    sources/ip_rules.c
+    sources/kafka.c
+    sources/loop.c
+    sources/netcat.c
+    sources/seq.c
     sources/spool/folder.c
     sources/spool/lines.c
     sources/spool/progress.c
     sources/spool/send_file.c
     sources/spool/watch.c
     sources/spooldir.c
-    sources/http.c
-    sources/http/json_events.c
-    sources/http/json_handler.c
-    sources/http/json_tokens.c
-    sources/loop.c
+    sources/stream/child.c
+    sources/stream/line_peer.c
+    sources/stream/splitter.c
     sources/syslog/events.c
     sources/syslog/header.c
     sources/syslog/intake.c
     sources/syslog/stream_peer.c
     sources/syslogtcp.c
     sources/syslogudp.c
-    sinks/file_roll.c
-    sinks/serializer.c
-    sinks/compressor.c
-    sinks/hdfs.c
-    sinks/hdfs/buckets.c
-    sinks/hdfs/files.c
-    sinks/hdfs/finish.c
-    sinks/hdfs/journal.c
-    sinks/hdfs/local.c
-    sinks/hdfs/location.c
-    sinks/hdfs/path.c
-    sinks/hdfs/site.c
-    sinks/hdfs/writer.c
-    sinks/hdfs/format.c
-    sinks/hdfs/http_client.c
-    sinks/hdfs/libcurl.c
-    sinks/hdfs/webhdfs.c
-    sinks/hdfs/sequence_file.c
     sources/taildir.c
     sources/taildir/copies.c
     sources/taildir/files.c
@@ -127,23 +141,9 @@ kt_add_component(agent
     sources/taildir/positions.c
     sources/taildir/reader.c
     sources/taildir/tally.c
-    escapes.c
+    status.c
     time_zone.c
-    sinks/dead_letters.c
-    kafka/client.c
-    kafka/events.c
-    kafka/feed.c
-    kafka/global_stores.c
-    kafka/journal.c
-    kafka/subscription.c
-    sources/kafka.c
-    channels/kafka.c
-    channels/kafka_backlog.c
-    channels/kafka_writer.c
-    sinks/kafka.c
-    sinks/kafka_flight.c
-    sinks/kafka_pipeline.c
-    sinks/kafka_record.c
+    tls_settings.c
   USES
     kt_base kt_dump kt_net kt_producer kt_protocol kt_regex kt_storage
     BZip2::BZip2 PkgConfig::expat PkgConfig::jansson PkgConfig::lzma ${CMAKE_DL_LIBS})

@@ -8,9 +8,9 @@ kt_add_component(broker
     groups/join.c
     groups/member.c
     groups/name_map.c
+    groups/offset_change.c
     groups/offset_store.c
     groups/offset_table.c
-    groups/offset_change.c
     groups/parking.c
     groups/rebalance.c
     groups/retention.c

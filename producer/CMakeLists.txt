@@ -1,17 +1,5 @@
 kt_add_component(producer
   SOURCES
-    failures.c
-    express.c
-    future.c
-    gate.c
-    intake.c
-    ledger.c
-    producer.c
-    report.c
-    seats.c
-    send.c
-    topics.c
-    topics_refresh.c
     direct/accumulator.c
     direct/batch.c
     direct/batch_fill.c
@@ -23,20 +11,27 @@ kt_add_component(producer
     direct/directory_map.c
     direct/directory_thread.c
     direct/directory_wait.c
-    direct/lane_table.c
-    direct/pool.c
+    direct/engine.c
     direct/excuse.c
+    direct/flights.c
+    direct/lane_table.c
+    direct/link.c
+    direct/loading.c
     direct/outbox.c
     direct/outbox_answer.c
     direct/outbox_verdict.c
+    direct/pool.c
     direct/remedy.c
-    direct/engine.c
-    direct/flights.c
-    direct/link.c
-    direct/loading.c
     direct/request.c
-    direct/slots.c
     direct/sender.c
+    direct/slots.c
+    express.c
+    failures.c
+    future.c
+    gate.c
+    intake.c
+    ledger.c
+    producer.c
     rdkafka/batch_limit.c
     rdkafka/engine.c
     rdkafka/handoff.c
@@ -44,4 +39,9 @@ kt_add_component(producer
     rdkafka/session.c
     rdkafka/staging.c
     rdkafka/verdict.c
+    report.c
+    seats.c
+    send.c
+    topics.c
+    topics_refresh.c
   USES kt_transport kt_cluster kt_interceptors kt_partitioner kt_protocol kt_base)

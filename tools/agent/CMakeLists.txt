@@ -12,7 +12,7 @@ kt_add_command(kt-agent
     check_text.c
     conf_files.c
     flags.c
-    reloading.c
     main.c
+    reloading.c
   USES kt_tools kt_monitor kt_agent)
 kt_export_api(kt-agent)
