@@ -1,7 +1,7 @@
 #include "agent/sources/syslog/stream_peer.h"
 
 #include "agent/sources/stream/splitter.h"
-#include "base/clock.h"
+#include "base/throttle.h"
 #include "net/peer_name.h"
 
 #include <errno.h>
@@ -65,9 +65,8 @@ static void note_tls_failure(const kt_syslog_peer *peer, const char *reason)
     const kt_component *context = service->intake.context;
     kt_count(context->counters, KT_EVENT_READ_FAIL, 1);
     service->tls_failures++;
-    if (kt_now_ms() < service->next_tls_warning_ms)
+    if (!kt_throttle_allows(&service->next_tls_warning_ms, WARNING_INTERVAL_MS))
         return;
-    service->next_tls_warning_ms = kt_deadline(WARNING_INTERVAL_MS);
     kt_log(&context->logger, KT_LOG_WARNING, "TLS with %s failed: %s (%" PRId64 " so far)",
            kt_format_address(peer->from.host, peer->from.port).text, reason, service->tls_failures);
 }
