@@ -13,7 +13,8 @@ enum {
  */
 static bool precedes_append(rd_kafka_resp_err_t code)
 {
-    switch (code) {
+    switch ((int)code) {
+    case KT_RDKAFKA_BATCH_REFUSED:
     case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT_QUEUE:
     case RD_KAFKA_RESP_ERR__PURGE_QUEUE:

@@ -10,6 +10,12 @@
 /* librdkafka takes at most this many in one call. */
 #define KT_HANDOFF_MAX 512
 
+/*
+ * RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD: the broker refused the batch for another record.
+ * By number, since kt may be built with a librdkafka that lacks it and run with one that has it.
+ */
+#define KT_RDKAFKA_BATCH_REFUSED (-138)
+
 /* The staged records of one partition, while they are being handed over. */
 typedef struct {
     kt_staged *tail;

@@ -54,7 +54,12 @@ static void explain_plainly(kt_session *session, kt_verdict *verdict)
 
 static void judge(kt_session *session, kt_verdict *verdict)
 {
-    switch (verdict->code) {
+    switch ((int)verdict->code) {
+    case KT_RDKAFKA_BATCH_REFUSED:
+        kt_fail(&verdict->error, KT_EREJECTED,
+                "%s-%" PRId32 ": another record of the same batch was refused", verdict->topic,
+                verdict->partition);
+        break;
     case RD_KAFKA_RESP_ERR__MSG_TIMED_OUT:
         explain_timeout(session, verdict);
         break;

@@ -46,6 +46,16 @@ def test_a_line_that_the_broker_rejects_is_named(broker, topic):
     assert "1 record failed, 0 acknowledged" in result.err
 
 
+def test_a_line_refused_with_its_batch_does_not_stop_the_run(broker, topic):
+    compacted = broker.create_topic(f"{topic}-c", config={"cleanup.policy": "compact"})
+    lenient = [*KEYED, "--property", "ignore.error=true"]
+    one_batch = ["--command-property", "linger.ms=60000"]
+    data = "k\t1\nkeyless\nk\t2\nkeyless\n"
+    result = produce(broker, compacted, *lenient, *one_batch, input=data, status=1)
+    assert "4 records failed, 0 acknowledged" in result.err
+    assert "resume" not in result.err
+
+
 def test_an_unparsable_line_stops_the_run_where_it_can_be_resumed(broker, topic, tmp_path):
     (tmp_path / "first").write_text("k\t1\nk\t2\nno\x1bkey\nk\t4\n")
     (tmp_path / "second").write_text("k\t5\n")
