@@ -139,9 +139,12 @@ static void send_then_close(void *context, const kt_report *report)
 static void close_inside_a_callback_gives_up_at_once(void **state)
 {
     rig *r = *state;
-    rig_open(r, NULL);
+    /* The first record fills a batch and leaves. The second lingers, however late close comes. */
+    static const char over_a_batch[2000];
+    rig_open(r, "linger.ms", "60000", "batch.size", "1000", NULL);
     fate left_over = {0};
     kt_record record = rig_record(r, &left_over);
+    record.value = (kt_bytes){over_a_batch, sizeof over_a_batch};
     assert_int_equal(
         kt_producer_send(r->producer, &record, sizeof record, send_then_close, r, NULL), KT_OK);
     rig_await_reports(r, 1);
