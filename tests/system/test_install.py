@@ -110,7 +110,8 @@ def test_examples_with_pkg_config(prefix, libdir, broker, topic, tmp_path, langu
         run(*command, EXAMPLES / f"{name}.c", *libraries, "-o", tmp_path / name)
         assert ("libkt.so.0" in needed_libraries(tmp_path / name)) == (linkage == "shared")
     run(*command, "-shared", "-fPIC", EXAMPLES / "mask_digits.c", "-o", tmp_path / "mask_digits.so")
-    check_examples(tmp_path, prefix, broker, topic, {"LD_LIBRARY_PATH": str(libdir)})
+    search_path = f"{libdir}:{build_setting('rdkafka_LIBDIR')}"
+    check_examples(tmp_path, prefix, broker, topic, {"LD_LIBRARY_PATH": search_path})
 
 
 def test_examples_with_find_package(prefix, broker, topic, tmp_path):

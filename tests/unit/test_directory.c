@@ -3,6 +3,7 @@
 #include "settings_support.h"
 
 #include <librdkafka/rdkafka_mock.h>
+#include <netinet/in.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -123,17 +124,41 @@ static void it_outlives_its_seed_and_returns_to_it(void **state)
     assert_int_equal(describe(f, AMPLE_MS), KT_OK);
 }
 
+/* NULL in an older librdkafka. */
+__attribute__((weak)) void rd_kafka_mock_broker_set_host_port(rd_kafka_mock_cluster_t *mock,
+                                                              int32_t broker_id, const char *host,
+                                                              int port);
+
+/*
+ * Leaves broker 2 in the metadata, at an address that refuses. A newer mock does not list a broker
+ * that is down, so there it advertises the port of `deaf`, a socket that does not listen.
+ */
+static void cut_off_the_leader(fixture *f, int deaf)
+{
+    if (!rd_kafka_mock_broker_set_host_port) {
+        rd_kafka_mock_broker_set_down(f->mock, 2);
+        return;
+    }
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof address;
+    assert_int_equal(bind(deaf, (struct sockaddr *)&address, size), 0);
+    assert_int_equal(getsockname(deaf, (struct sockaddr *)&address, &size), 0);
+    rd_kafka_mock_broker_set_host_port(f->mock, 2, "127.0.0.1", ntohs(address.sin_port));
+}
+
 static void a_dead_leader_is_named(void **state)
 {
     fixture *f = *state;
     assert_int_equal(kt_directory_explain_stall(f->directory, "events", AMPLE_MS, &f->err), KT_OK);
     assert_false(kt_directory_explain(f->directory, &events, 0, &f->err));
-    rd_kafka_mock_broker_set_down(f->mock, 2);
+    int deaf = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    cut_off_the_leader(f, deaf);
     assert_int_equal(kt_directory_check_leaders(f->directory, "events", AMPLE_MS, &f->err),
                      KT_EUNREACHABLE);
     assert_contains(f->err.message, "broker 2 at its advertised address");
     assert_true(kt_directory_explain(f->directory, &events, 0, &f->err));
     assert_contains(f->err.message, "the leader of events-0 is out of reach");
+    close(deaf);
 }
 
 static void a_dead_cluster_is_named(void **state)
