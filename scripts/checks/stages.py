@@ -11,6 +11,7 @@ from pathlib import Path
 from checks.builds import ASAN, FUZZ, RELEASE, TSAN, Build, BuildError
 from checks.fuzzing import corpora
 from checks.lint import lint
+from checks.ports import arm64_build, current_librdkafka_build
 from checks.runner import (
     CORES,
     FAILED,
@@ -82,6 +83,11 @@ def _demo() -> Tally:
     return check("the demo", ["env", f"KT_BUILD_DIR={RELEASE.compile()}", "scripts/demo"])
 
 
+def _current_librdkafka() -> Tally:
+    build = current_librdkafka_build()
+    return _ctest(build) + _pytest("interop", "system", build=build)
+
+
 _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
     "lint": ("format, clang-tidy, ruff, mypy and shellcheck", partial(lint, [ROOT])),
     "build": ("the optimised build, with warnings as errors", _release),
@@ -101,11 +107,18 @@ _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
         "both engines through faults of three brokers",
         partial(_pytest, "faults", workers=0),
     ),
+    "arm64": ("unit tests for arm64, under qemu", lambda: _ctest(arm64_build())),
+    "current-librdkafka": (
+        "unit, system and interop with clang and a current librdkafka",
+        _current_librdkafka,
+    ),
 }
+_ONLY_WHEN_NAMED = ("arm64", "current-librdkafka")
 
 
 def _plan(names: list[str]) -> dict[str, Callable[[], Tally]]:
-    plan = {name: stage for name, (_, stage) in _STAGES.items() if name in names or not names}
+    names = names or [name for name in _STAGES if name not in _ONLY_WHEN_NAMED]
+    plan = {name: stage for name, (_, stage) in _STAGES.items() if name in names}
     if "system" in plan and "interop" in plan:
         # In one run they share their clusters, and the quick tests fill the slow ones' waits.
         del plan["system"], plan["interop"]
@@ -114,11 +127,12 @@ def _plan(names: list[str]) -> dict[str, Callable[[], Tally]]:
 
 
 def _parse_arguments() -> list[str]:
-    summaries = (f"  {name:9} {summary}" for name, (summary, _) in _STAGES.items())
+    summaries = (f"  {name:18} {summary}" for name, (summary, _) in _STAGES.items())
+    note = f"\n{' and '.join(_ONLY_WHEN_NAMED)} run only when named.\n"
     parser = argparse.ArgumentParser(
         prog="scripts/test",
         description=__doc__,
-        epilog="\n".join(["stages:", *summaries, "", "example:", "  scripts/test lint unit"]),
+        epilog="\n".join(["stages:", *summaries, note, "example:", "  scripts/test lint unit"]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("stages", nargs="*", metavar="STAGE")
@@ -142,7 +156,7 @@ def main() -> int:
             tally = FAILED
         total += tally
         verdict = "FAILED" if tally.failed else "ok" if tally.passed else "skipped"
-        rows.append(f"{name:16} {verdict:8} {time.monotonic() - started:4.0f} s  ({tally})")
+        rows.append(f"{name:18} {verdict:8} {time.monotonic() - started:4.0f} s  ({tally})")
     print("", *rows, "", total, sep="\n")
     return 1 if total.failed else 0
 
