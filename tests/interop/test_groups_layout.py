@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support import unique_name, wait_until
+from support.commands import rdkafka_version
 from support.consuming import filled, produce
 from support.lagging import active, committed, coordinator_of, groups_on
 
@@ -46,8 +47,15 @@ def test_a_group_of_the_consumer_protocol_is_not_taken_for_dead(kafka4, topic, g
     consumer.wait_for(lambda result: result.lines == ["joined"])
     wait_until(lambda: described()["state"] == "Stable", "the group to settle")
     found = described()
-    assert (found["members"], found["partitions"][0]["log_end_offset"]) == (None, 4)
-    assert "consumer protocol" in groups("--describe", "--members", "--group", group, status=1).err
+    assert found["partitions"][0]["log_end_offset"] == 4
+    members = ("--describe", "--members", "--group", group)
+    if rdkafka_version() < (2, 10):
+        assert found["members"] is None
+        assert "consumer protocol" in groups(*members, status=1).err
+    else:
+        (member,) = found["members"]
+        assert member["assignment"] == [{"topic": topic, "partition": 0}]
+        assert member["consumer_id"] in groups(*members).out
 
 
 def test_a_leaderless_partition_costs_only_its_row(trio, topic):

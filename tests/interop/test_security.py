@@ -8,7 +8,7 @@ import pytest
 from ktdev.java import jdk_program
 from ktdev.security import PASSWORD, STORE_PASSWORD
 from support import free_port, run, write_properties
-from support.commands import build_setting
+from support.commands import rdkafka_version
 
 RDKAFKA_WITH_CORRECT_SCRAM = (2, 6, 1)
 ENGINES = ("librdkafka", "direct")
@@ -90,8 +90,7 @@ def test_round_trip_with_scram(kafka3, listener, mechanism, topic, tmp_path):
 
 
 def test_scram_with_kafka4_works_or_blames_the_old_librdkafka(list_topics):
-    version = build_setting("rdkafka_VERSION")
-    is_old = tuple(map(int, re.findall(r"\d+", version))) < RDKAFKA_WITH_CORRECT_SCRAM
+    is_old = rdkafka_version() < RDKAFKA_WITH_CORRECT_SCRAM
     result = list_topics("sasl", {}, mechanism="SCRAM-SHA-256", status=1 if is_old else 0)
     assert ("cannot do SCRAM with Kafka 4.x" in result.err) == is_old
 

@@ -25,6 +25,11 @@ def build_setting(name):
     return re.search(rf"^{name}:\w+=(.*)$", cache, re.MULTILINE)[1]
 
 
+def rdkafka_version():
+    """Returns the version of the librdkafka that the commands were built with, as a tuple."""
+    return tuple(map(int, re.findall(r"\d+", build_setting("rdkafka_VERSION"))))
+
+
 def command_path(name):
     """Returns a built command or test driver. Other names, such as `kcat`, are left to $PATH."""
     for folder in ("bin", "tests/bin"):
