@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import signal
 
 import pytest
 
@@ -73,10 +74,13 @@ def test_a_folder_closed_for_a_while_loses_and_repeats_nothing(copier, logs, out
     (logs / "first").write_text("first\n")
     running = copier(kind)
     running.wait_until(lambda: rolled_lines(out))
+    os.kill(running.pid, signal.SIGSTOP)  # so that the second file is unread when the folder closes
+    os.waitid(os.P_PID, running.pid, os.WSTOPPED)
+    (logs / "second").write_text("second\n")
     logs.chmod(mode)
+    os.kill(running.pid, signal.SIGCONT)
     running.wait_for_log(DENIED)
     logs.chmod(0o700)
-    (logs / "second").write_text("second\n")
     running.wait_until(lambda: "second" in rolled_lines(out))
     running.stop()
     assert rolled_lines(out) == ["first", "second"]
