@@ -131,7 +131,7 @@ class Soak:
 
     def _observe(self) -> None:
         for name, pid in self._pids().items():
-            self.samples[name].append(usage_of(pid))
+            self.samples[name].append(usage_of(pid, self._broker.data.resolve()))
         for agent in self.agents:
             agent.scrape()
         self._collector.collect()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -15,11 +16,19 @@ class Usage(NamedTuple):
     threads: float
 
 
-def usage_of(pid: int) -> Usage:
-    """Reads /proc."""
+def usage_of(pid: int, cached: Path) -> Usage:
+    """Reads /proc. One descriptor for each file that exists under `cached` is not counted.
+
+    The broker keeps its segments open, and their number swings with rolling and retention.
+    """
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     status = {name: rest for name, *rest in map(str.split, lines)}
-    descriptors = len(os.listdir(f"/proc/{pid}/fd"))
+    targets = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # It was closed meanwhile.
+            targets.append(os.readlink(link))
+    kept = {path for path in targets if path.startswith(f"{cached}/") and os.path.isfile(path)}
+    descriptors = len(targets) - len(kept)
     return Usage(int(status["VmRSS:"][0]) / 1024, descriptors, int(status["Threads:"][0]))
 
 

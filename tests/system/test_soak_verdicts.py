@@ -1,9 +1,11 @@
 """The soak's checks catch each kind of fault that they are there for."""
 
+import os
+
 import pytest
 
 from soaking.ledger import MASK, Ledger
-from soaking.usage import Usage, early_and_late, growth
+from soaking.usage import Usage, early_and_late, growth, usage_of
 
 
 @pytest.mark.parametrize(
@@ -33,3 +35,16 @@ def test_a_leak_is_growth_but_a_warm_up_or_a_spike_is_not(measure):
 
     assert verdict([*range(25), *[25] * 70, 90, *[25] * 4]) == []
     assert measure in verdict([20 + step / 10 for step in range(100)])[0]
+
+
+def test_a_segment_counts_when_it_is_open_twice_or_deleted(tmp_path):
+    def descriptors():
+        return usage_of(os.getpid(), tmp_path.resolve()).descriptors
+
+    before, segment = descriptors(), tmp_path / "0.log"
+    with segment.open("w"):
+        assert descriptors() == before
+        with segment.open():
+            assert descriptors() == before + 1
+        segment.unlink()
+        assert descriptors() == before + 1
