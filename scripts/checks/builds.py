@@ -48,7 +48,8 @@ _CLANG_FUZZ = ("-DCMAKE_C_COMPILER=clang", "-DKT_FUZZ=ON")
 
 def _sanitize(sanitizers: str) -> tuple[str, ...]:
     # Assertions stay on, and -O1 compiles in about half the time of -O2.
-    debug = ("-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O1 -g")
+    # Reports need only line numbers, which -g1 gives.
+    debug = ("-DCMAKE_BUILD_TYPE=Debug", "-DCMAKE_C_FLAGS_DEBUG=-O1 -g1")
     return (f"-DKT_SANITIZE={sanitizers}", *debug)
 
 

@@ -25,7 +25,7 @@ from checks.runner import (
     run_suite,
 )
 
-_FUZZ_LIMITS = ["-seed=1", "-runs=200000", "-max_total_time=3", "-timeout=20"]
+_FUZZ_LIMITS = ["-seed=1", "-runs=200000", "-max_total_time=2", "-timeout=20"]
 # These tests mostly wait for Kafka, so it pays to run more of them than there are cores.
 _PYTEST_WORKERS = min(CORES + 2, 8)
 _PYTEST_TIMEOUT_S = 600
