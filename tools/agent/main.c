@@ -31,6 +31,7 @@ static void prepare_process(void)
     /* Were it inherited as ignored, the exec source could not learn how its command ended. */
     (void)signal(SIGCHLD, SIG_DFL);
     kt_keep_freed_memory();
+    kt_limit_arenas();
 }
 
 static kt_logger make_logger(void)
