@@ -20,7 +20,7 @@ missing_packages() {
     local group package program
     while read -r group package program; do
         [[ -n $package && " $* " == *" $group "* ]] || continue
-        [[ -n $program ]] && command -v "$program" >/dev/null && continue
+        [[ -n $program ]] && type -P "$program" >/dev/null && continue
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
             echo "$package"
     done <"$root/scripts/setup/packages.txt"
