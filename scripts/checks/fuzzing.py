@@ -1,6 +1,7 @@
 """Runs every fuzz target, or those named, on a corpus that grows from run to run."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -27,13 +28,14 @@ class _Outcome:
     name: str
     log: Path
     passed: bool
+    cpu_seconds: float  # less than its time where targets share a core
 
     def row(self) -> str:
         text = self.log.read_text(errors="replace")
         inputs = _last(r"stat::number_of_executed_units: (\d+)", text)
         edges, kept = _last(r" cov: (\d+)", text), _last(r" corp: (\d+)", text)
         verdict = "ok" if self.passed else f"FAILED: see {self.log}"
-        return f"{self.name:16}{inputs:>12}{edges:>8}{kept:>8}  {verdict}"
+        return f"{self.name:16}{inputs:>12}{edges:>8}{kept:>8}{self.cpu_seconds:>8.0f}  {verdict}"
 
 
 def _last(pattern: str, text: str) -> str:
@@ -50,9 +52,10 @@ def _fuzz(tree: Path, folder: Path, seconds: int, name: str) -> _Outcome:
         *corpora(name, folder / name),
     ]
     log = folder / f"{name}.log"
-    with log.open("wb") as file:
-        done = subprocess.run(command, stdout=file, stderr=file, check=False)
-    return _Outcome(name, log, done.returncode == 0)
+    with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as target:
+        _, status, usage = os.wait4(target.pid, 0)
+        target.returncode = os.waitstatus_to_exitcode(status)
+    return _Outcome(name, log, target.returncode == 0, usage.ru_utime + usage.ru_stime)
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -84,7 +87,7 @@ def main() -> int:
     """Returns the exit status of scripts/fuzz."""
     args = _parse_arguments()
     tree = args.build or FUZZ.compile()
-    print(f"{'Target':16}{'Inputs':>12}{'Edges':>8}{'Corpus':>8}", flush=True)
+    print(f"{'Target':16}{'Inputs':>12}{'Edges':>8}{'Corpus':>8}{'CPU s':>8}", flush=True)
     failed = 0
     with ThreadPoolExecutor(args.jobs) as pool:
         for outcome in pool.map(partial(_fuzz, tree, args.corpus, args.seconds), args.names):
