@@ -2,11 +2,11 @@
 #include "net/http_parts.h"
 
 #include "base/clock.h"
+#include "net/tls.h"
 
 #include <errno.h>
 #include <event2/event.h>
 #include <openssl/err.h>
-#include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -22,18 +22,16 @@ typedef enum {
     END
 } progress;
 
-static progress tls_progress(kt_http_connection *c, int result)
+static progress tls_progress(kt_http_connection *c)
 {
-    int error = SSL_get_error(c->tls, result);
-    if (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE) {
-        c->waits_for = error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE;
-        return WAIT;
-    }
-    const char *reason = ERR_reason_error_string(ERR_peek_error());
-    if (error == SSL_ERROR_SSL && reason)
-        kt_http_complain(c->server, &c->request.peer, "no TLS with", reason);
-    ERR_clear_error();
-    return END;
+    const char *fault;
+    kt_tls_halt halt = kt_tls_why_halted(c->tls, &fault);
+    if (fault)
+        kt_http_complain(c->server, &c->request.peer, "no TLS with", fault);
+    if (halt == KT_TLS_ENDED)
+        return END;
+    c->waits_for = halt == KT_TLS_NEEDS_INPUT ? EV_READ : EV_WRITE;
+    return WAIT;
 }
 
 /* Reads or writes, as `direction` says. `*len` becomes how much. */
@@ -44,7 +42,7 @@ static progress transfer(kt_http_connection *c, short direction, char *data, siz
         ERR_clear_error();
         int result = direction == EV_READ ? SSL_read_ex(c->tls, data, *len, len)
                                           : SSL_write_ex(c->tls, data, *len, len);
-        return result == 1 ? GO_ON : tls_progress(c, result);
+        return result == 1 ? GO_ON : tls_progress(c);
     }
     ssize_t done =
         direction == EV_READ ? recv(c->fd, data, *len, 0) : send(c->fd, data, *len, MSG_NOSIGNAL);
@@ -239,18 +237,6 @@ bool kt_http_connection_idle(const kt_http_connection *c)
            c->parser.overhead == 0 && c->ahead.len == 0;
 }
 
-static bool start_tls(kt_http_connection *c, SSL_CTX *context)
-{
-    c->tls = SSL_new(context);
-    if (!c->tls || SSL_set_fd(c->tls, c->fd) != 1)
-        return false;
-    SSL_set_accept_state(c->tls);
-    SSL_set_mode(c->tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
-                             SSL_MODE_RELEASE_BUFFERS);
-    SSL_set_options(c->tls, SSL_OP_IGNORE_UNEXPECTED_EOF); /* a request shows its own end */
-    return true;
-}
-
 void kt_http_connection_open(kt_http_server *server, int fd, const kt_endpoint *peer)
 {
     kt_http_connection *c = malloc(sizeof *c);
@@ -267,8 +253,9 @@ void kt_http_connection_open(kt_http_server *server, int fd, const kt_endpoint *
     server->connection_count++;
     enter(c, KT_HTTP_READING);
     c->event = event_new(server->loop, fd, EV_READ, on_event, c);
-    if (!c->event || (server->options.tls && !start_tls(c, server->options.tls)) ||
-        !wait_on_loop(c, c->deadline))
+    if (server->options.tls)
+        c->tls = kt_tls_accept(server->options.tls, fd);
+    if (!c->event || (server->options.tls && !c->tls) || !wait_on_loop(c, c->deadline))
         kt_http_connection_free(c);
 }
 

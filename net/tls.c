@@ -211,3 +211,28 @@ kt_status kt_tls_make_context(const kt_tls_options *options, SSL_CTX **out, kt_t
         *blamed = culprit;
     return rc;
 }
+
+SSL *kt_tls_accept(SSL_CTX *context, int fd)
+{
+    SSL *ssl = SSL_new(context);
+    if (!ssl || SSL_set_fd(ssl, fd) != 1) {
+        SSL_free(ssl);
+        ERR_clear_error();
+        return NULL;
+    }
+    SSL_set_accept_state(ssl);
+    SSL_set_mode(ssl, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                          SSL_MODE_RELEASE_BUFFERS);
+    SSL_set_options(ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
+    return ssl;
+}
+
+kt_tls_halt kt_tls_why_halted(const SSL *ssl, const char **fault)
+{
+    int error = SSL_get_error(ssl, 0);
+    *fault = error == SSL_ERROR_SSL ? ERR_reason_error_string(ERR_peek_error()) : NULL;
+    ERR_clear_error();
+    if (error == SSL_ERROR_WANT_READ)
+        return KT_TLS_NEEDS_INPUT;
+    return error == SSL_ERROR_WANT_WRITE ? KT_TLS_NEEDS_ROOM : KT_TLS_ENDED;
+}

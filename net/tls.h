@@ -1,4 +1,7 @@
-/* OpenSSL contexts from key and trust stores, with protocols and cipher suites by Java's names. */
+/*
+ * OpenSSL contexts from key and trust stores, with protocols and cipher suites by Java's names, and
+ * a server's side of a connection.
+ */
 #pragma once
 
 #include "base/text.h"
@@ -40,3 +43,21 @@ typedef enum {
  */
 kt_status kt_tls_make_context(const kt_tls_options *options, SSL_CTX **out, kt_tls_option *blamed,
                               kt_error *err);
+
+/*
+ * For an accepted, non-blocking socket, which stays the caller's. The first reads shake hands. An
+ * end without close_notify counts as a plain end. NULL when out of memory.
+ */
+SSL *kt_tls_accept(SSL_CTX *context, int fd);
+
+typedef enum {
+    KT_TLS_NEEDS_INPUT,
+    KT_TLS_NEEDS_ROOM,
+    KT_TLS_ENDED
+} kt_tls_halt;
+
+/*
+ * Why SSL_read_ex or SSL_write_ex has just failed. `*fault` is static text if TLS itself went
+ * wrong, and otherwise NULL. Empties the thread's queue of errors.
+ */
+kt_tls_halt kt_tls_why_halted(const SSL *ssl, const char **fault);
