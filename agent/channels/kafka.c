@@ -5,6 +5,7 @@
 #include "agent/channels/kafka_backlog.h"
 #include "agent/channels/kafka_writer.h"
 #include "agent/kafka/feed.h"
+#include "agent/kafka/rows.h"
 #include "base/error.h"
 
 #include <stdlib.h>
@@ -36,17 +37,7 @@ static const kt_prop props[] = {
      .fallback = "true",
      .offset = offsetof(kafka_conf, records.flume_format),
      .help = "Whether the value is the whole event in Avro, rather than its body."},
-    {.name = "partitionIdHeader",
-     .type = KT_PROP_STRING,
-     .offset = offsetof(kafka_conf, records.partition_header),
-     .help = "The header that holds the partition."},
-    {.name = "defaultPartitionId",
-     .type = KT_PROP_INT,
-     .fallback = "-1",
-     .min = -1,
-     .max = INT32_MAX,
-     .offset = offsetof(kafka_conf, records.default_partition),
-     .help = "The partition of events without that header; -1 leaves it to the partitioner."},
+    KT_KAFKA_PARTITION_ROWS(offsetof(kafka_conf, records)),
     {.name = KT_PRODUCER_PREFIX "acks",
      .type = KT_PROP_STRING,
      .fallback = "all",

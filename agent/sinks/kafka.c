@@ -1,6 +1,7 @@
 /* The Kafka sink's properties. The sending is in kafka_pipeline.c. */
 #include "agent/escapes.h"
 #include "agent/kafka/client.h"
+#include "agent/kafka/rows.h"
 #include "agent/sinks/kafka_pipeline.h"
 #include "base/error.h"
 #include "base/topology.h"
@@ -69,17 +70,7 @@ static const kt_prop props[] = {
      .fallback = "topic",
      .offset = offsetof(kafka_conf, rules.topic_header),
      .help = "The header that overrides `kafka.topic`."},
-    {.name = "partitionIdHeader",
-     .type = KT_PROP_STRING,
-     .offset = offsetof(kafka_conf, rules.partition_header),
-     .help = "The header that holds the partition."},
-    {.name = "defaultPartitionId",
-     .type = KT_PROP_INT,
-     .fallback = "-1",
-     .min = -1,
-     .max = INT32_MAX,
-     .offset = offsetof(kafka_conf, rules.default_partition),
-     .help = "The partition of events without that header; -1 leaves it to the partitioner."},
+    KT_KAFKA_PARTITION_ROWS(offsetof(kafka_conf, rules)),
     {.name = "timestampHeader",
      .type = KT_PROP_STRING,
      .offset = offsetof(kafka_conf, rules.timestamp_header),
