@@ -117,6 +117,7 @@ kt_add_component(agent
     sources/kafka.c
     sources/loop.c
     sources/netcat.c
+    sources/netcat/line_peer.c
     sources/seq.c
     sources/spool/folder.c
     sources/spool/lines.c
@@ -125,12 +126,11 @@ kt_add_component(agent
     sources/spool/watch.c
     sources/spooldir.c
     sources/stream/child.c
-    sources/stream/line_peer.c
+    sources/stream/server.c
     sources/stream/splitter.c
     sources/syslog/events.c
     sources/syslog/header.c
     sources/syslog/intake.c
-    sources/syslog/stream_peer.c
     sources/syslogtcp.c
     sources/syslogudp.c
     sources/taildir.c

@@ -1,7 +1,6 @@
 /* The netcat source: lines over TCP. A full channel stalls its peers, which cannot send again. */
 #include "agent/sources/encoding.h"
-#include "agent/sources/loop.h"
-#include "agent/sources/stream/line_peer.h"
+#include "agent/sources/netcat/line_peer.h"
 #include "base/error.h"
 
 #include <errno.h>
@@ -16,8 +15,7 @@ typedef struct {
 } netcat_conf;
 
 typedef struct {
-    kt_source_loop loop;
-    kt_listener *listener;
+    kt_stream_server *server;
     kt_line_service service;
 } netcat_source;
 
@@ -68,27 +66,10 @@ static void netcat_describe(const void *parsed, kt_buffer *out)
 static void netcat_close(void *state)
 {
     netcat_source *source = state;
-    kt_listener_close(source->listener);
-    kt_source_loop_close(&source->loop);
+    kt_stream_server_close(source->server);
     if (source->service.converts)
         iconv_close(source->service.to_utf8);
     free(source);
-}
-
-static kt_status listen_for_peers(netcat_source *source, const netcat_conf *conf, kt_error *err)
-{
-    kt_line_service *service = &source->service;
-    const kt_component *context = service->context;
-    service->loop = source->loop.base;
-    kt_listener_options options = {.host = conf->bind,
-                                   .port = (int32_t)conf->port,
-                                   .accepted = kt_line_peer_accept,
-                                   .context = service,
-                                   .logger = &context->logger};
-    kt_status rc = kt_listener_open(service->loop, &options, &source->listener, err);
-    if (rc == KT_OK)
-        kt_source_announce(context, kt_listener_endpoint(source->listener));
-    return rc;
 }
 
 static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, void **out,
@@ -110,10 +91,14 @@ static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, voi
         if (!service->converts)
             rc = kt_fail_errno(err, errno, "cannot convert from %s", KT_SHOW(conf->encoding));
     }
+    kt_stream_options options = {.context = context,
+                                 .host = conf->bind,
+                                 .port = (int32_t)conf->port,
+                                 .max_line_bytes = service->max_line * KT_MAX_CHARACTER_BYTES,
+                                 .protocol = &kt_line_protocol,
+                                 .owner = service};
     if (rc == KT_OK)
-        rc = kt_source_loop_open(&source->loop, context, err);
-    if (rc == KT_OK)
-        rc = listen_for_peers(source, conf, err);
+        rc = kt_stream_server_open(&options, &source->server, err);
     if (rc == KT_OK)
         *out = source;
     else
@@ -124,11 +109,7 @@ static kt_status netcat_open(const kt_component *context, kt_outlet *outlet, voi
 static kt_status netcat_run(void *state, kt_error *err)
 {
     netcat_source *source = state;
-    kt_status rc = kt_source_loop_run(&source->loop, err);
-    kt_listener_finish(source->listener);
-    source->listener = NULL;
-    kt_line_peers_finish(&source->service);
-    return rc;
+    return kt_stream_server_run(source->server, err);
 }
 
 const kt_source_type kt_source_netcat = {

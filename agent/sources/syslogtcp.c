@@ -1,8 +1,9 @@
 /* The syslogtcp source: a message a line. A full channel stalls its senders. */
-#include "agent/sources/loop.h"
-#include "agent/sources/syslog/stream_peer.h"
+#include "agent/sources/stream/server.h"
+#include "agent/sources/syslog/intake.h"
 #include "agent/tls_settings.h"
 #include "base/error.h"
+#include "net/peer_name.h"
 
 #include <stdlib.h>
 
@@ -13,10 +14,15 @@ typedef struct {
 } tcp_conf;
 
 typedef struct {
-    kt_source_loop loop;
-    kt_listener *listener;
-    kt_syslog_service service;
+    kt_stream_server *server;
+    SSL_CTX *tls; /* NULL for none */
+    kt_syslog_intake intake;
 } tcp_source;
+
+typedef struct {
+    kt_stream_peer stream; /* its owner is the intake */
+    kt_host_name name;
+} syslog_peer;
 
 static const kt_prop props[] = {
     KT_SYSLOG_ROWS,
@@ -38,28 +44,49 @@ static void tcp_check(kt_review *review, void *parsed)
     kt_tls_settings_check(review, &conf->tls, KT_TLS_SERVER);
 }
 
+static void look_up_name(kt_stream_peer *peer)
+{
+    const kt_syslog_intake *intake = peer->owner;
+    if (intake->reader.name_header)
+        ((syslog_peer *)peer)->name = kt_peer_name(peer->from.host);
+}
+
+static void take_lines(kt_stream_peer *peer, kt_chunk *lines)
+{
+    kt_syslog_intake *intake = peer->owner;
+    kt_syslog_sender sender = {peer->from.host, ((syslog_peer *)peer)->name.text};
+    intake->out_of_memory |= !lines;
+    for (size_t i = 0; lines && i < kt_chunk_count(lines); i++)
+        kt_syslog_gather(intake, kt_chunk_events(lines)[i].body, &sender);
+    kt_chunk_done(lines);
+    kt_syslog_pass_on(intake);
+}
+
+static void take_bytes(kt_stream_peer *peer, kt_span bytes)
+{
+    take_lines(peer, kt_splitter_feed(&peer->splitter, bytes));
+}
+
+/* A last message without its LF is taken too: the sender cannot be asked for it again. */
+static void take_rest(kt_stream_peer *peer)
+{
+    if (peer->splitter.tail.len > 0)
+        take_lines(peer, kt_splitter_finish(&peer->splitter));
+}
+
+static const kt_stream_protocol protocol = {
+    .peer_size = sizeof(syslog_peer),
+    .begin = look_up_name,
+    .take = take_bytes,
+    .end = take_rest,
+};
+
 static void tcp_close(void *state)
 {
     tcp_source *source = state;
-    kt_listener_close(source->listener);
-    kt_source_loop_close(&source->loop);
-    SSL_CTX_free(source->service.tls);
+    kt_stream_server_close(source->server);
+    SSL_CTX_free(source->tls);
     free(source);
-}
-
-static kt_status listen_for_peers(tcp_source *source, const kt_component *context, kt_error *err)
-{
-    const kt_syslog_conf *conf = context->conf;
-    kt_listener_options options = {.host = conf->host,
-                                   .port = (int32_t)conf->port,
-                                   .accepted = kt_syslog_peer_accept,
-                                   .context = &source->service,
-                                   .logger = &context->logger};
-    source->service.loop = source->loop.base;
-    kt_status rc = kt_listener_open(source->loop.base, &options, &source->listener, err);
-    if (rc == KT_OK)
-        kt_source_announce(context, kt_listener_endpoint(source->listener));
-    return rc;
 }
 
 static kt_status tcp_open(const kt_component *context, kt_outlet *outlet, void **out, kt_error *err)
@@ -68,12 +95,17 @@ static kt_status tcp_open(const kt_component *context, kt_outlet *outlet, void *
     tcp_source *source = calloc(1, sizeof *source);
     if (!source)
         return kt_fail_nomem(err);
-    source->service.intake = kt_syslog_intake_of(context, outlet, (size_t)conf->event_size);
-    kt_status rc = kt_tls_settings_open(&conf->tls, KT_TLS_SERVER, &source->service.tls, err);
+    source->intake = kt_syslog_intake_of(context, outlet, (size_t)conf->event_size);
+    kt_status rc = kt_tls_settings_open(&conf->tls, KT_TLS_SERVER, &source->tls, err);
+    kt_stream_options options = {.context = context,
+                                 .host = conf->syslog.host,
+                                 .port = (int32_t)conf->syslog.port,
+                                 .tls = source->tls,
+                                 .max_line_bytes = source->intake.reader.max_size,
+                                 .protocol = &protocol,
+                                 .owner = &source->intake};
     if (rc == KT_OK)
-        rc = kt_source_loop_open(&source->loop, context, err);
-    if (rc == KT_OK)
-        rc = listen_for_peers(source, context, err);
+        rc = kt_stream_server_open(&options, &source->server, err);
     if (rc == KT_OK)
         *out = source;
     else
@@ -84,11 +116,7 @@ static kt_status tcp_open(const kt_component *context, kt_outlet *outlet, void *
 static kt_status tcp_run(void *state, kt_error *err)
 {
     tcp_source *source = state;
-    kt_status rc = kt_source_loop_run(&source->loop, err);
-    kt_listener_finish(source->listener);
-    source->listener = NULL;
-    kt_syslog_peers_finish(&source->service);
-    return rc;
+    return kt_stream_server_run(source->server, err);
 }
 
 const kt_source_type kt_source_syslogtcp = {
