@@ -69,6 +69,7 @@ kt_add_component(broker
     topics/alter.c
     topics/catalog.c
     topics/catalog_file.c
+    topics/catalog_index.c
     topics/changes.c
     topics/checks.c
     topics/config_views.c

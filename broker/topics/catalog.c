@@ -1,3 +1,4 @@
+/* Topics, and loading the catalog from its file. */
 #include "base/error.h"
 #include "broker/data_folder.h"
 #include "broker/partition/partition.h"
@@ -29,6 +30,7 @@ void kt_topic_free(kt_topic *topic)
         return;
     free(topic->name);
     free(topic->overrides);
+    free(topic->line);
     free(topic->partitions);
     free(topic);
 }
@@ -58,103 +60,6 @@ void kt_catalog_partition_path(const kt_catalog *catalog, kt_span topic, int32_t
     snprintf(path, PATH_MAX, "%s/%.*s-%d", catalog->folder, KT_SPAN_ARGS(topic), index);
 }
 
-/* Names are ordered first with '.' read as '_', so that one index also finds colliding names. */
-static int compare_alike(kt_span name, const char *other)
-{
-    for (size_t i = 0; i < name.len; i++) {
-        if (!other[i])
-            return 1;
-        int difference =
-            (name.at[i] == '.' ? '_' : name.at[i]) - (other[i] == '.' ? '_' : other[i]);
-        if (difference)
-            return difference;
-    }
-    return other[name.len] ? -1 : 0;
-}
-
-static int match_alike(const void *name, const void *topic)
-{
-    return compare_alike(*(const kt_span *)name, (*(kt_topic *const *)topic)->name);
-}
-
-static int match_name(const void *name, const void *topic)
-{
-    const kt_span *span = name;
-    int order = match_alike(name, topic);
-    return order ? order : memcmp(span->at, (*(kt_topic *const *)topic)->name, span->len);
-}
-
-static int match_id(const void *id, const void *topic)
-{
-    return memcmp(id, (*(kt_topic *const *)topic)->id, KT_TOPIC_ID_BYTES);
-}
-
-static int order_names(const void *left, const void *right)
-{
-    kt_span name = kt_span_of((*(kt_topic *const *)left)->name);
-    return match_name(&name, right);
-}
-
-static int order_ids(const void *left, const void *right)
-{
-    return match_id((*(kt_topic *const *)left)->id, right);
-}
-
-bool kt_catalog_reserve(kt_catalog *catalog, size_t more)
-{
-    size_t needed = catalog->count + more;
-    return kt_array_reserve(&catalog->by_name, &catalog->name_capacity, needed,
-                            sizeof(kt_topic *)) &&
-           kt_array_reserve(&catalog->by_id, &catalog->id_capacity, needed, sizeof(kt_topic *));
-}
-
-void kt_catalog_reindex(kt_catalog *catalog)
-{
-    if (!catalog->count)
-        return;
-    memcpy(catalog->by_id, catalog->by_name, catalog->count * sizeof(kt_topic *));
-    qsort(catalog->by_name, catalog->count, sizeof(kt_topic *), order_names);
-    qsort(catalog->by_id, catalog->count, sizeof(kt_topic *), order_ids);
-}
-
-static kt_topic *search(const void *key, kt_topic *const *index, size_t count,
-                        int (*match)(const void *, const void *))
-{
-    kt_topic *const *found = count ? bsearch(key, index, count, sizeof(kt_topic *), match) : NULL;
-    return found ? *found : NULL;
-}
-
-kt_topic *kt_catalog_find(const kt_catalog *catalog, kt_span name)
-{
-    return search(&name, catalog->by_name, catalog->count, match_name);
-}
-
-kt_topic *kt_catalog_find_alike(const kt_catalog *catalog, kt_span name)
-{
-    return search(&name, catalog->by_name, catalog->count, match_alike);
-}
-
-kt_topic *kt_catalog_find_id(const kt_catalog *catalog, const uint8_t id[KT_TOPIC_ID_BYTES])
-{
-    return search(id, catalog->by_id, catalog->count, match_id);
-}
-
-kt_partition *kt_catalog_partition(const kt_catalog *catalog, kt_span topic, int32_t index)
-{
-    const kt_topic *found = kt_catalog_find(catalog, topic);
-    return found && index >= 0 && index < found->partition_count ? found->partitions[index] : NULL;
-}
-
-size_t kt_catalog_count(const kt_catalog *catalog)
-{
-    return catalog->count;
-}
-
-kt_topic *kt_catalog_at(const kt_catalog *catalog, size_t index)
-{
-    return catalog->by_name[index];
-}
-
 /* Finishes a deletion that a crash may have cut short. */
 static void remove_folders(kt_catalog *catalog, const kt_catalog_line *line)
 {
@@ -171,11 +76,12 @@ static void remove_folders(kt_catalog *catalog, const kt_catalog_line *line)
 
 static kt_status load_topic(kt_catalog *catalog, const kt_catalog_line *line, kt_error *err)
 {
-    kt_topic *topic =
-        kt_catalog_reserve(catalog, 1) ? kt_topic_new(line->name, line->id, line->overrides) : NULL;
+    kt_topic *topic = kt_catalog_reserve(catalog, catalog->arrival_count + 1)
+                          ? kt_topic_new(line->name, line->id, line->overrides)
+                          : NULL;
     if (!topic)
         return kt_fail_nomem(err);
-    catalog->by_name[catalog->count++] = topic;
+    catalog->arrivals[catalog->arrival_count++] = topic;
 
     kt_overrides overrides;
     kt_status status = kt_overrides_parse(line->overrides, &overrides, err);
@@ -201,7 +107,6 @@ static kt_status load(kt_catalog *catalog, kt_error *err)
         else
             status = load_topic(catalog, &line, err);
     }
-    kt_catalog_reindex(catalog);
     return status;
 }
 
@@ -217,6 +122,7 @@ kt_status kt_catalog_open(kt_broker *broker, kt_catalog **out, kt_error *err)
     TAILQ_INIT(&catalog->waiting);
 
     kt_status status = load(catalog, err);
+    kt_catalog_admit(catalog);
     if (status == KT_OK)
         *out = catalog;
     else
@@ -232,6 +138,7 @@ void kt_catalog_close(kt_catalog *catalog)
         kt_topic_free(catalog->by_name[i]);
     free(catalog->by_name);
     free(catalog->by_id);
+    free(catalog->arrivals);
     free(catalog->edits);
     kt_buffer_free(&catalog->text);
     kt_buffer_free(&catalog->next_text);

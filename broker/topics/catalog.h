@@ -26,6 +26,7 @@ typedef struct kt_topic {
     kt_partition **partitions;     /* none is NULL */
     int32_t partition_count;
     bool changing; /* a change to it is on its way to the disk */
+    char *line;    /* in the catalog's file, kept to save formatting it; or NULL */
 } kt_topic;
 
 /* Reads the catalog in the broker's data folder and opens every partition. Blocks. */

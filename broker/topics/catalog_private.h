@@ -1,4 +1,4 @@
-/* What catalog.c and changes.c share. */
+/* What catalog.c, catalog_index.c and changes.c share. */
 #pragma once
 
 #include "broker/topics/changes.h"
@@ -28,6 +28,8 @@ struct kt_catalog {
 
     kt_topic **by_name, **by_id;
     size_t count, name_capacity, id_capacity;
+    kt_topic **arrivals; /* on their way into both */
+    size_t arrival_count, arrival_capacity;
     int64_t partition_total; /* with those that are staged */
 
     TAILQ_HEAD(, kt_turn) waiting;
@@ -53,8 +55,11 @@ kt_status kt_topic_grow(kt_catalog *catalog, kt_topic *topic, int32_t count, kt_
 void kt_catalog_partition_path(const kt_catalog *catalog, kt_span topic, int32_t index,
                                char path[PATH_MAX]);
 
-/* Room in both indexes for `more` topics. */
-bool kt_catalog_reserve(kt_catalog *catalog, size_t more);
+/* Room for that many arrivals, in their array and in both indexes. */
+bool kt_catalog_reserve(kt_catalog *catalog, size_t arrivals);
 
-/* Restores both indexes once `by_name` has gained or lost topics. */
-void kt_catalog_reindex(kt_catalog *catalog);
+/* Moves the arrivals into both indexes. */
+void kt_catalog_admit(kt_catalog *catalog);
+
+/* Takes the topics that are marked `changing` out of both indexes. */
+void kt_catalog_drop_changing(kt_catalog *catalog);

@@ -191,24 +191,23 @@ static void update(kt_topic *topic, kt_topic *draft)
 
 static void apply(kt_catalog *catalog)
 {
+    bool deletes = false;
     for (size_t i = 0; i < catalog->edit_count; i++) {
         const kt_edit *edit = &catalog->edits[i];
         if (!edit->current) {
-            catalog->by_name[catalog->count++] = edit->draft;
+            catalog->arrivals[catalog->arrival_count++] = edit->draft;
             log_topic(catalog, "created", edit->draft);
         } else if (edit->draft) {
             update(edit->current, edit->draft);
             log_topic(catalog, "changed", edit->current);
+        } else {
+            deletes = true;
         }
     }
     /* Only the deleted are still marked. They leave the index before their waiters are woken. */
-    size_t kept = 0;
-    for (size_t i = 0; i < catalog->count; i++) {
-        if (!catalog->by_name[i]->changing)
-            catalog->by_name[kept++] = catalog->by_name[i];
-    }
-    catalog->count = kept;
-    kt_catalog_reindex(catalog);
+    if (deletes)
+        kt_catalog_drop_changing(catalog);
+    kt_catalog_admit(catalog);
 
     for (size_t i = 0; i < catalog->edit_count; i++) {
         kt_topic *topic = catalog->edits[i].current;
@@ -253,9 +252,9 @@ static void finish_write(kt_job *job)
 {
     kt_catalog *catalog = (kt_catalog *)job;
     if (catalog->status == KT_OK) {
-        kt_buffer_free(&catalog->text);
+        kt_buffer outdated = catalog->text;
         catalog->text = catalog->next_text;
-        catalog->next_text = (kt_buffer){0};
+        catalog->next_text = outdated;
         apply(catalog);
     } else {
         roll_back(catalog);
@@ -269,13 +268,26 @@ static void finish_write(kt_job *job)
     take_turns(catalog);
 }
 
+/* A change replaces a topic by its draft, so a line that was kept never goes stale. */
+static void write_unchanged(kt_buffer *text, kt_topic *topic)
+{
+    if (topic->line) {
+        kt_buffer_puts(text, topic->line);
+        return;
+    }
+    size_t start = text->len;
+    kt_catalog_line_write(text, topic, false);
+    if (!text->failed)
+        topic->line = strndup(text->data + start, text->len - start);
+}
+
 static void start_write(kt_catalog *catalog, kt_turn *turn)
 {
     kt_buffer *text = &catalog->next_text;
     kt_buffer_clear(text);
     for (size_t i = 0; i < catalog->count; i++) {
         if (!catalog->by_name[i]->changing)
-            kt_catalog_line_write(text, catalog->by_name[i], false);
+            write_unchanged(text, catalog->by_name[i]);
     }
     for (size_t i = 0; i < catalog->edit_count; i++) {
         const kt_edit *edit = &catalog->edits[i];
