@@ -44,4 +44,5 @@ kt_add_component(producer
     send.c
     topics.c
     topics_refresh.c
+    topics_schedule.c
   USES kt_transport kt_cluster kt_interceptors kt_partitioner kt_protocol kt_base)

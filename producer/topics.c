@@ -28,11 +28,11 @@ void kt_snapshot_release(kt_snapshot *snapshot)
 void kt_topics_destroy(kt_topics *topics)
 {
     for (size_t i = 0; i < topics->count; i++) {
-        kt_snapshot_release(topics->all[i]->snapshot);
-        free(topics->all[i]->problem);
-        free(topics->all[i]);
+        kt_snapshot_release(topics->by_due[i]->snapshot);
+        free(topics->by_due[i]->problem);
+        free(topics->by_due[i]);
     }
-    free(topics->all);
+    free(topics->by_due);
     pthread_cond_destroy(&topics->fetched);
     pthread_cond_destroy(&topics->wanted);
     pthread_mutex_destroy(&topics->lock);
@@ -67,7 +67,8 @@ static kt_topic *insert(kt_topics *topics, const char *name)
 {
     size_t name_size = strlen(name) + 1;
     void *memory;
-    if (!kt_array_reserve(&topics->all, &topics->capacity, topics->count + 1, sizeof(kt_topic *)) ||
+    if (!kt_array_reserve(&topics->by_due, &topics->capacity, topics->count + 1,
+                          sizeof(kt_topic *)) ||
         posix_memalign(&memory, alignof(kt_topic), sizeof(kt_topic) + name_size) != 0)
         return NULL;
     kt_topic *topic = memset(memory, 0, sizeof *topic);
@@ -76,7 +77,9 @@ static kt_topic *insert(kt_topics *topics, const char *name)
     topic->hash = hash_of(name);
     topic->next = topics->buckets[topic->hash % KT_TOPIC_BUCKETS];
     topics->buckets[topic->hash % KT_TOPIC_BUCKETS] = topic;
-    topics->all[topics->count++] = topic;
+    topic->due = KT_NEVER;
+    topic->rank = topics->count++;
+    topics->by_due[topic->rank] = topic;
     return topic;
 }
 
@@ -132,18 +135,20 @@ static kt_status wait_until_known(kt_topics *topics, kt_topic *topic, int32_t pa
 {
     uint64_t fetches_before = topic->fetches;
     topic->waiters++;
-    pthread_cond_signal(&topics->wanted);
+    kt_topics_reschedule(topics, topic);
     while (!knows(topic, partition) && !topics->closed &&
            !(topic->fetches > fetches_before && refused(topic)) &&
            kt_cond_wait_until(&topics->fetched, &topics->lock, kt_patience_deadline(patience)))
         continue;
     topic->waiters--;
+    if (knows(topic, partition))
+        topic->fruitless = 0;
+    kt_topics_reschedule(topics, topic);
     if (topics->closed)
         return kt_fail(err, KT_ECLOSED, "the producer was closed while waiting for topic %s",
                        topic->name);
     if (!knows(topic, partition))
         return explain_wait(topic, partition, patience->timeout_ms, err);
-    topic->fruitless = 0;
     return KT_OK;
 }
 
@@ -157,7 +162,7 @@ static kt_status acquire(kt_topics *topics, const char *name, int32_t partition,
     kt_topic *topic = *out;
     if (!topic->used) {
         topic->used = true;
-        pthread_cond_signal(&topics->wanted);
+        kt_topics_reschedule(topics, topic);
     }
     return knows(topic, partition) ? KT_OK
                                    : wait_until_known(topics, topic, partition, patience, err);

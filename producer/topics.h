@@ -34,6 +34,8 @@ typedef struct kt_topic {
     uint64_t fetches;                /* finished so far */
     int64_t fetched_at;
     int64_t used_at; /* as of the last fetch */
+    int64_t due;     /* of the next fetch, or KT_NEVER */
+    size_t rank;     /* its place in `by_due` */
     int waiters;
     int fruitless;    /* fetches in a row that left a sender waiting */
     atomic_bool used; /* since the last fetch */
@@ -55,7 +57,7 @@ typedef struct {
     pthread_mutex_t lock;   /* guards changes to what follows */
     pthread_cond_t wanted;  /* for the refresher */
     pthread_cond_t fetched; /* for senders */
-    kt_topic **all;         /* by index; entries stay until destroy, as engines hold their routes */
+    kt_topic **by_due;      /* a heap; entries stay until destroy, as engines hold their routes */
     size_t count;
     size_t capacity;
     _Atomic(kt_topic *) buckets[KT_TOPIC_BUCKETS];
@@ -122,6 +124,9 @@ void kt_snapshot_release(kt_snapshot *snapshot);
 kt_status kt_topics_start(kt_topics *topics, const kt_engine_type *engine_type, kt_engine *engine,
                           kt_error *err);
 void kt_topics_join(kt_topics *topics);
+
+/* In topics_schedule.c. Under the lock, after any change to a topic. */
+void kt_topics_reschedule(kt_topics *topics, kt_topic *topic);
 
 /* Watches the topics in use closely for a while, since elections take seconds. */
 void kt_topics_suspect(kt_topics *topics);

@@ -1,4 +1,4 @@
-/* The metadata thread: decides which topic is due, and fetches it through the engine. */
+/* The metadata thread: fetches each topic through the engine when it is due. */
 #include "producer/topics.h"
 
 #include "base/error.h"
@@ -7,53 +7,11 @@
 #include <stdlib.h>
 
 enum {
-    WATCH_INTERVAL_MS = 1000, /* while a leader is missing or metadata is suspect */
-    SUSPECT_FOR_MS = 45000,   /* longer than a broker's session timeout */
-    FORGET_IDLE_MS = 300000,  /* Java's metadata.max.idle.ms */
-    FIRST_RETRY_MS = 10,      /* an auto-created topic is ready within a few of these */
+    FORGET_IDLE_MS = 300000, /* Java's metadata.max.idle.ms */
     /* A fetch cannot be interrupted and close waits for it, so only a slow cluster gets longer. */
     SHORTEST_FETCH_MS = 250,
     LONGEST_FETCH_MS = 8000,
 };
-
-static int64_t retry_delay(const kt_topic *topic)
-{
-    if (!topic->fruitless)
-        return 0;
-    return topic->fruitless > 7 ? WATCH_INTERVAL_MS : FIRST_RETRY_MS << (topic->fruitless - 1);
-}
-
-static int64_t due_at(const kt_topics *topics, const kt_topic *topic)
-{
-    if (topic->waiters || (!topic->snapshot && topic->used))
-        return topic->fetched_at + retry_delay(topic);
-    const kt_snapshot *snapshot = topic->snapshot;
-    if (!snapshot)
-        return KT_NEVER;
-    const kt_topic_info *info = snapshot->cluster.topic;
-    bool unsettled = topic->problem || topic->fetched_at < topics->suspect_until ||
-                     info->available_count < (size_t)info->partition_count;
-    int64_t age = topics->settings->producer.metadata_max_age_ms;
-    if (age > INT32_MAX)
-        age = INT32_MAX;
-    if (unsettled && topic->used && age > WATCH_INTERVAL_MS)
-        age = WATCH_INTERVAL_MS;
-    return topic->fetched_at + (age > FIRST_RETRY_MS ? age : FIRST_RETRY_MS);
-}
-
-static kt_topic *most_due(const kt_topics *topics, int64_t *when)
-{
-    kt_topic *earliest = NULL;
-    *when = KT_NEVER;
-    for (size_t i = 0; i < topics->count; i++) {
-        int64_t due = due_at(topics, topics->all[i]);
-        if (due < *when) {
-            *when = due;
-            earliest = topics->all[i];
-        }
-    }
-    return earliest;
-}
 
 static kt_status explain_topic(const char *name, kt_status status, kt_error *err)
 {
@@ -151,14 +109,15 @@ static void *run_refresher(void *arg)
     int timeout_ms = SHORTEST_FETCH_MS;
     pthread_mutex_lock(&topics->lock);
     while (!topics->closed) {
-        int64_t when;
-        kt_topic *topic = most_due(topics, &when);
+        int64_t when = topics->count ? topics->by_due[0]->due : KT_NEVER;
         if (when > kt_now_ms()) {
             kt_cond_wait_until(&topics->wanted, &topics->lock, when);
             continue;
         }
         int64_t started = kt_now_ms();
+        kt_topic *topic = topics->by_due[0];
         kt_status rc = refresh(topics, topic, timeout_ms);
+        kt_topics_reschedule(topics, topic);
         if (rc == KT_ETIMEOUT && timeout_ms < LONGEST_FETCH_MS)
             timeout_ms *= 2;
         else if (rc == KT_EUNREACHABLE || kt_now_ms() - started < SHORTEST_FETCH_MS / 2)
@@ -183,12 +142,4 @@ void kt_topics_join(kt_topics *topics)
     if (topics->refreshing)
         pthread_join(topics->refresher, NULL);
     topics->refreshing = false;
-}
-
-void kt_topics_suspect(kt_topics *topics)
-{
-    pthread_mutex_lock(&topics->lock);
-    topics->suspect_until = kt_deadline(SUSPECT_FOR_MS);
-    pthread_cond_signal(&topics->wanted);
-    pthread_mutex_unlock(&topics->lock);
 }

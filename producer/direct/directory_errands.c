@@ -26,7 +26,7 @@ static int64_t next_refresh(const kt_directory *directory, const kt_map_topic *t
 
 void kt_directory_wish(kt_directory *directory, kt_map_topic *topic, bool urgent)
 {
-    topic->wished = directory->serial + 1;
+    kt_map_wish(&directory->map, topic, directory->serial + 1);
     int64_t due = urgent ? 0 : next_refresh(directory, topic);
     if (due < directory->metadata_due) {
         directory->metadata_due = due;
@@ -46,10 +46,8 @@ static void compose_metadata(kt_directory *directory, kt_contact *contact, kt_ar
     request->allow_auto_topic_creation = directory->settings->producer.allow_auto_create_topics;
     request->topics.is_null = false;
     contact->serial = ++directory->serial;
-    for (size_t i = 0; i < directory->map.topic_count; i++) {
-        const kt_map_topic *topic = directory->map.topics[i];
-        kt_metadata_request_topic *item =
-            kt_map_is_wanted(topic) ? kt_items_add(arena, &request->topics) : NULL;
+    for (const kt_map_topic *topic = directory->map.wanted; topic; topic = topic->next_wanted) {
+        kt_metadata_request_topic *item = kt_items_add(arena, &request->topics);
         if (item)
             item->name = topic->info.name;
     }
@@ -58,10 +56,7 @@ static void compose_metadata(kt_directory *directory, kt_contact *contact, kt_ar
 static void schedule_metadata(kt_directory *directory)
 {
     directory->metadata_due = KT_NEVER;
-    for (size_t i = 0; i < directory->map.topic_count; i++) {
-        const kt_map_topic *topic = directory->map.topics[i];
-        if (!kt_map_is_wanted(topic))
-            continue;
+    for (const kt_map_topic *topic = directory->map.wanted; topic; topic = topic->next_wanted) {
         int64_t due = topic->waiters ? 0 : next_refresh(directory, topic);
         if (due < directory->metadata_due)
             directory->metadata_due = due;

@@ -224,10 +224,20 @@ static kt_status learn_topics(kt_map *map, const kt_metadata_response *answer,
     return KT_OK;
 }
 
+static void drop_answered_wishes(kt_map *map)
+{
+    for (kt_map_topic **link = &map->wanted; *link;) {
+        if (kt_map_is_wanted(*link))
+            link = &(*link)->next_wanted;
+        else
+            *link = (*link)->next_wanted;
+    }
+}
+
 static bool leaves_out_a_topic(const kt_map *map, uint64_t serial)
 {
-    for (size_t i = 0; i < map->topic_count; i++)
-        if (kt_map_is_wanted(map->topics[i]) && map->topics[i]->wished <= serial)
+    for (const kt_map_topic *topic = map->wanted; topic; topic = topic->next_wanted)
+        if (topic->wished <= serial)
             return true;
     return false;
 }
@@ -249,6 +259,7 @@ kt_status kt_map_learn(kt_map *map, const kt_metadata_response *answer, uint64_t
         map->answered = serial;
         brokers = old;
     }
+    drop_answered_wishes(map);
     news->doubtful |= leaves_out_a_topic(map, serial);
     kt_topology_clear(&brokers);
     return rc;

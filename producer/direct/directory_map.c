@@ -57,6 +57,15 @@ kt_map_topic *kt_map_enter(kt_map *map, const char *name)
     return map->topics[at] = topic;
 }
 
+void kt_map_wish(kt_map *map, kt_map_topic *topic, uint64_t serial)
+{
+    if (!kt_map_is_wanted(topic)) {
+        topic->next_wanted = map->wanted;
+        map->wanted = topic;
+    }
+    topic->wished = serial;
+}
+
 static bool copy_brokers(const kt_topology *from, kt_topology *to)
 {
     to->brokers = calloc(from->broker_count + 1, sizeof *to->brokers);

@@ -19,7 +19,7 @@ enum {
 };
 
 /* Requests are numbered from 1, in the order that they are sent. */
-typedef struct {
+typedef struct kt_map_topic {
     kt_topic_info info; /* KT_EREPLICAS until it is described; its partitions outlast an error */
     int32_t *epochs;    /* the highest seen of each partition, or -1 */
     kt_uuid id, replaced_id;
@@ -28,6 +28,7 @@ typedef struct {
     int64_t answered_at;
     int waiters;           /* callers that block on its answer */
     int64_t doubted_since; /* or 0 */
+    struct kt_map_topic *next_wanted;
 
     int32_t min_isr; /* 0 when unknown */
     bool wants_min_isr, asked_min_isr;
@@ -40,6 +41,7 @@ typedef struct {
     uint64_t answered;     /* the request that they are from */
     kt_map_topic **topics; /* by name; each lives as long as the map */
     size_t topic_count, topic_capacity;
+    kt_map_topic *wanted; /* the list of those with an unanswered wish */
 } kt_map;
 
 void kt_map_clear(kt_map *map);
@@ -52,6 +54,9 @@ static inline bool kt_map_is_wanted(const kt_map_topic *topic)
 {
     return topic->wished > topic->answered;
 }
+
+/* Makes the topic wanted until it has an answer to request `serial`, which is yet to be sent. */
+void kt_map_wish(kt_map *map, kt_map_topic *topic, uint64_t serial);
 
 typedef struct {
     bool changed;  /* a leader, an address or a topic's state */

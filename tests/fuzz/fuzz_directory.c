@@ -8,6 +8,8 @@
 
 static void check(const kt_map *map, const kt_map_topic *topic)
 {
+    if (map->wanted != (kt_map_is_wanted(topic) ? topic : NULL))
+        abort();
     kt_topology copy;
     if (kt_map_copy(map, topic, &copy, NULL) != KT_OK)
         abort();
@@ -36,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         kt_arena arena = {0};
         kt_map_news news;
         void *answer;
-        topic->wished = serial;
+        kt_map_wish(&map, topic, serial);
         if (kt_response_read(&frame, &header, &arena, &answer, NULL) == KT_OK)
             kt_map_learn(&map, answer, serial, now, &news, NULL);
         kt_arena_free(&arena);

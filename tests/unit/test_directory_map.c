@@ -20,7 +20,7 @@ typedef struct {
 
 static kt_status learn(fixture *f)
 {
-    f->known->wished = ++f->serial;
+    kt_map_wish(&f->map, f->known, ++f->serial);
     return kt_map_learn(&f->map, &f->answer, f->serial, f->now, &f->news, &f->err);
 }
 
