@@ -243,7 +243,10 @@ static bool needs_roll(const kt_seglog *log, const kt_batch *batch)
     /* The time index keeps room for its closing entry. */
     bool index_full = now->offset_entries >= config->index_max_bytes / KT_OFFSET_ENTRY_SIZE ||
                       now->time_entries >= config->index_max_bytes / KT_TIME_ENTRY_SIZE - 1;
-    return aged || index_full || now->size + (int64_t)batch->size > config->segment_bytes ||
+    /* A later scan could take what follows a damaged header for a part of that batch. */
+    bool damaged = active->holes.count > 0;
+    return aged || index_full || damaged ||
+           now->size + (int64_t)batch->size > config->segment_bytes ||
            kt_batch_last_offset(batch) - active->base_offset > INT32_MAX;
 }
 

@@ -161,7 +161,7 @@ static kt_status cut_tail(kt_segment *segment, kt_scan *scan, int64_t synced_siz
 {
     kt_range tail = {scan->position, scan->size};
     bool synced = tail.from < synced_size;
-    bool keep = synced || !scan->open_ended || !is_unfinished(scan);
+    bool keep = synced || !scan->open_ended || scan->distrusted_a_batch || !is_unfinished(scan);
     char copy[PATH_MAX] = "";
     if (keep && kt_segment_save_range(segment, scan, tail, copy, NULL) != KT_OK) {
         segment->now.size = scan->size;

@@ -207,8 +207,10 @@ static kt_status try_resuming(kt_scan *scan, casualty *damaged, int64_t position
     if (!fits(scan, position, &batch))
         return KT_ECORRUPT;
     if (position < damaged->claimed_end &&
-        (rc = check_inner(scan, damaged, position, &batch, err)) != KT_OK)
+        (rc = check_inner(scan, damaged, position, &batch, err)) != KT_OK) {
+        scan->distrusted_a_batch = true;
         return rc;
+    }
     return verify_batch(scan, position, &batch, true, err);
 }
 
@@ -217,6 +219,7 @@ kt_status kt_scan_damage_end(kt_scan *scan, int64_t *end, kt_error *err)
     kt_batch batch;
     casualty damaged = {.summed_to = scan->position + KT_BATCH_CRC_FROM};
     scan->read_ahead = KT_SCAN_BULK;
+    scan->distrusted_a_batch = false;
     kt_status rc = read_header(scan, scan->position, &batch, err);
     if (rc == KT_OK) {
         damaged.claimed_end = scan->position + (int64_t)batch.size;

@@ -27,6 +27,7 @@ typedef struct {
     int64_t position;
     int64_t next_offset; /* the lowest that the next batch may have */
     bool after_hole;
+    bool distrusted_a_batch; /* the last search for the end of damage did */
 
     kt_buffer window;
     int64_t window_at;

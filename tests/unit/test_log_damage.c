@@ -113,7 +113,7 @@ static void a_torn_tail_is_cut_and_reported(void **state)
     }
 }
 
-static void a_batch_within_a_torn_record_is_not_served(void **state)
+static void a_batch_within_a_torn_record_is_kept_but_not_served(void **state)
 {
     (void)state;
     history *h = written_log(true);
@@ -129,6 +129,8 @@ static void a_batch_within_a_torn_record_is_not_served(void **state)
 
     history_check(h);
     HISTORY_REQUIRE(h, kt_seglog_end_offset(h->log) == outer.first);
+    /* It may as well be a real one, behind a damaged header. */
+    HISTORY_REQUIRE(h, folder_holds(h, bytes.data + inner.position, inner.size));
     history_free(h);
 }
 
@@ -192,6 +194,35 @@ static void a_wrong_length_and_checksum_hide_no_later_batch(void **state)
                 damage_batch(number, length_byte, others[i], 0x01, false);
                 damage_batch(number, length_byte, others[i], 0x01, true);
             }
+}
+
+/* Without the recovery point, a scan takes all that follows such a header for its records. */
+static void new_records_do_not_follow_known_damage(void **state)
+{
+    (void)state;
+    history *h = history_new();
+    h->config.segment_bytes = 1 << 20;
+    history_restart(h);
+    for (int i = 0; i < 3; i++)
+        history_append(h);
+    history_sync(h);
+    history_checkpoint(h);
+    stored_batch batch = find_batch(h, 1);
+    history_close(h);
+    static const size_t length_last_offset_and_count[] = {8, 25, 59};
+    for (size_t i = 0; i < 3; i++)
+        bytes.data[batch.position + length_last_offset_and_count[i]] ^= 1;
+    kt_memory_fs_store(h->memory, batch.path, bytes.data, bytes.len);
+
+    batch.end = h->acked;
+    expect_all_but(h, &batch);
+    history_append(h);
+    history_sync(h);
+    history_close(h);
+    kt_memory_fs_store(h->memory, HISTORY_DIR "/recovery-point", "", 0);
+    expect_all_but(h, &batch);
+    HISTORY_REQUIRE(h, h->acked > batch.end);
+    history_free(h);
 }
 
 static void compaction_keeps_damaged_bytes(void **state)
@@ -295,9 +326,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_torn_tail_is_cut_and_reported),
-        cmocka_unit_test(a_batch_within_a_torn_record_is_not_served),
+        cmocka_unit_test(a_batch_within_a_torn_record_is_kept_but_not_served),
         cmocka_unit_test(damage_costs_only_its_own_batch),
         cmocka_unit_test(a_wrong_length_and_checksum_hide_no_later_batch),
+        cmocka_unit_test(new_records_do_not_follow_known_damage),
         cmocka_unit_test(compaction_keeps_damaged_bytes),
         cmocka_unit_test(a_shortened_segment_is_reported),
         cmocka_unit_test(damage_to_any_other_file_loses_no_record),
