@@ -17,8 +17,22 @@
 typedef rd_kafka_topic_partition_list_t partition_list;
 
 enum {
-    RETRY_PAUSE_MS = 50
+    RETRY_PAUSE_MS = 50,
+    SLICE_PARTITIONS = 256,
 };
+
+/* librdkafka searches the whole list for each of its partitions, so it is given slices. */
+static rd_kafka_resp_err_t ask_in_slices(kt_consumer *consumer, const partition_list *list,
+                                         int timeout_ms)
+{
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    for (int at = 0; !code && at < list->cnt; at += SLICE_PARTITIONS) {
+        int count = list->cnt - at < SLICE_PARTITIONS ? list->cnt - at : SLICE_PARTITIONS;
+        partition_list slice = {.cnt = count, .size = count, .elems = list->elems + at};
+        code = rd_kafka_offsets_for_times(consumer->handle, &slice, timeout_ms);
+    }
+    return code;
+}
 
 static rd_kafka_resp_err_t ask_once(kt_consumer *consumer, partition_list *list, int64_t which,
                                     int timeout_ms)
@@ -27,7 +41,7 @@ static rd_kafka_resp_err_t ask_once(kt_consumer *consumer, partition_list *list,
         list->elems[i].offset = which;
         list->elems[i].err = RD_KAFKA_RESP_ERR_NO_ERROR;
     }
-    rd_kafka_resp_err_t code = rd_kafka_offsets_for_times(consumer->handle, list, timeout_ms);
+    rd_kafka_resp_err_t code = ask_in_slices(consumer, list, timeout_ms);
     for (int i = 0; !code && i < list->cnt; i++) {
         code = list->elems[i].err;
         if (!code && which < 0 && list->elems[i].offset < 0)
@@ -36,7 +50,7 @@ static rd_kafka_resp_err_t ask_once(kt_consumer *consumer, partition_list *list,
     return code;
 }
 
-/* One request a broker. `which` is a time, or RD_KAFKA_OFFSET_BEGINNING or _END. */
+/* `which` is a time, or RD_KAFKA_OFFSET_BEGINNING or _END. */
 static kt_status ask(kt_consumer *consumer, partition_list *list, int64_t which, int timeout_ms,
                      kt_error *err)
 {

@@ -33,6 +33,14 @@ def test_until_end_needs_no_record_to_stop(broker, topic):
     assert consume(broker, topic, "--until-end").out == ""
 
 
+def test_until_end_finds_the_ends_of_hundreds_of_partitions(kt_broker, topic):
+    kt_broker.create_topic(topic, 513)
+    edges = ["0", "255", "256", "511", "512"]
+    for edge in edges:
+        produce(kt_broker, topic, [edge], partition=int(edge))
+    assert sorted(consume(kt_broker, topic, *WHOLE_TOPIC).lines) == edges
+
+
 def test_until_end_leaves_out_later_records(broker, topic, spawn):
     lines = filled(broker, topic, 60_000)
     reader = spawn(*command(broker, topic, *WHOLE_TOPIC), stdout=subprocess.PIPE)
