@@ -351,6 +351,7 @@ static kt_status taildir_run(void *source, kt_error *err)
 
 static void taildir_close(void *source)
 {
+    kt_tail_forget_spent(source);
     kt_tail_save(source);
     free_tail(source);
 }

@@ -5,6 +5,7 @@ import os
 import re
 import resource
 import shutil
+import signal
 import struct
 from pathlib import Path
 
@@ -45,6 +46,11 @@ class Tail:
 
     def start(self, *arguments, options=None, **properties):
         self.agent = self._start_agent(self.conf(*arguments, **properties), **(options or {}))
+
+    def reload(self, *arguments, **properties):
+        self.agent.conf.write_text(self.conf(*arguments, **properties))
+        os.kill(self.agent.pid, signal.SIGHUP)
+        self.agent.wait_for_log("has reloaded")
 
     def append(self, content, name="app.log"):
         text = content if isinstance(content, str) else "".join(f"{line}\n" for line in content)
@@ -420,6 +426,49 @@ def test_a_file_that_went_away_during_a_stop_is_reported(tail):
     (tail.logs / "app.log").rename(tail.folder / "elsewhere")
     tail.agent.start()
     tail.agent.wait_for_log("went away while the agent was stopped: whatever followed byte 4")
+
+
+FORGETFUL = {"idleTimeout": 50, "maxBackoffSleep": 20}
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_reload_does_not_mourn_a_delivered_file_that_was_deleted_before(tail, closed):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))  # of which 8 may stay open
+
+    names = [f"{number}.log" for number in range(12 if closed else 1)]
+    for name in names:
+        tail.append([name], name)
+    tail.start(".*", options={"preexec_fn": limit})
+    tail.agent.wait_until(lambda: tail.settled() == sum(len(name) + 1 for name in names))
+    for name in names:
+        (tail.logs / name).unlink()
+    tail.reload(".*", **FORGETFUL)
+    tail.agent.wait_until(lambda: tail.settled() == 0)
+    tail.finish(names)
+    assert "went away" not in tail.agent.log
+
+
+def test_a_reload_reports_a_deleted_file_that_it_cuts_short(tail):
+    tail.append("one\nhalf")
+    tail.start()
+    tail.wait(["one"])
+    (tail.logs / "app.log").unlink()
+    tail.reload(**FORGETFUL)
+    tail.agent.wait_for_log("whatever followed byte 4 is gone")
+
+
+def test_a_reload_to_another_folder_does_not_mourn_the_files_of_the_first(tail):
+    tail.append(["one"])
+    tail.start()
+    tail.wait(["one"])
+    tail.logs = tail.folder / "other"
+    tail.logs.mkdir()
+    tail.append(["second"])
+    tail.reload(**FORGETFUL)
+    tail.agent.wait_until(lambda: tail.settled() == len("second\n"))
+    tail.finish(["one", "second"])
+    assert "went away" not in tail.agent.log
 
 
 def test_two_tiers_through_rotation_and_a_stop(tail, agent):

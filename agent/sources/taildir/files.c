@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -122,6 +123,14 @@ static int open_same(const char *path, const kt_file_facts *known)
 int kt_tail_open_listed(const kt_tail *tail, const kt_listed *item)
 {
     return open_same(kt_listed_path(&tail->listing, item), &item->facts);
+}
+
+bool kt_tail_is_at(const kt_tail_file *file, const char *path)
+{
+    int fd = open_same(path, &file->facts);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
 }
 
 void kt_tail_report(kt_tail *tail, kt_tail_file *file, int errnum)
@@ -312,6 +321,42 @@ kt_status kt_tail_scan(kt_tail *tail, kt_error *err)
     if (tail->file_count > 1)
         qsort(tail->files, tail->file_count, sizeof(kt_tail_file *), by_age);
     return KT_OK;
+}
+
+/* Whether nothing more can come of it, and all that came has been delivered. */
+static bool is_spent(kt_tail_file *file)
+{
+    struct stat st = {.st_size = file->facts.size};
+    bool gone = file->fd >= 0 ? fstat(file->fd, &st) == 0 && st.st_nlink == 0
+                              : file->misses >= MISSES_TO_FORGET;
+    return gone && file->path && !file->replaced && kt_tally_settled(file->slot).pos == st.st_size;
+}
+
+static bool any_may_be_gone(const kt_tail *tail)
+{
+    for (size_t i = 0; i < tail->file_count; i++) {
+        const kt_tail_file *file = tail->files[i];
+        if (file->fd < 0 && file->path && file->misses < MISSES_TO_FORGET &&
+            access(file->path, F_OK) != 0)
+            return true;
+    }
+    return false;
+}
+
+void kt_tail_forget_spent(kt_tail *tail)
+{
+    for (int i = 0; i < MISSES_TO_FORGET && any_may_be_gone(tail); i++)
+        if (kt_tail_scan(tail, NULL) != KT_OK)
+            return;
+    for (size_t i = 0; i < tail->file_count && !tail->listing.partial; i++) {
+        kt_tail_file *file = tail->files[i];
+        if (!is_spent(file))
+            continue;
+        kt_log(&tail->context->logger, KT_LOG_INFO, "%s is gone, and was delivered to its end",
+               KT_SHOW(file->path));
+        file->retired = true;
+    }
+    remove_retired(tail);
 }
 
 void kt_tail_free_files(kt_tail *tail)

@@ -250,6 +250,49 @@ static bool skip_old_file(kt_tail *tail, kt_tail_file *file, int64_t saved_ns)
     return kt_tally_track(file->slot, NULL, mark);
 }
 
+static int by_inode(const void *left, const void *right)
+{
+    uint64_t a = (*(kt_tail_file *const *)left)->facts.inode;
+    uint64_t b = (*(kt_tail_file *const *)right)->facts.inode;
+    return (a > b) - (a < b);
+}
+
+static bool any_is_unlisted(const kt_tail *tail)
+{
+    for (size_t i = 0; i < tail->file_count; i++)
+        if (!tail->files[i]->path)
+            return true;
+    return false;
+}
+
+/*
+ * A saved file that is not listed, yet lies where it did, has not gone away: its group has moved to
+ * another folder. Only the position file knows where it lay.
+ */
+static void ungroup_files_left_behind(kt_tail *tail)
+{
+    if (tail->listing.partial || !any_is_unlisted(tail))
+        return;
+    qsort(tail->files, tail->file_count, sizeof(kt_tail_file *), by_inode);
+    json_t *positions = json_load_file(tail->position_path, 0, NULL);
+    for (size_t i = 0; i < json_array_size(positions); i++) {
+        json_int_t inode;
+        const char *path;
+        if (json_unpack(json_array_get(positions, i), "{s:I,s:s}", "inode", &inode, "file", &path))
+            continue;
+        const kt_tail_file *wanted = &(kt_tail_file){.facts.inode = (uint64_t)inode};
+        kt_tail_file **found =
+            bsearch(&wanted, tail->files, tail->file_count, sizeof(kt_tail_file *), by_inode);
+        kt_tail_file *file = found ? *found : NULL;
+        if (file && !file->path && kt_tail_is_at(file, path)) {
+            file->group = KT_NO_GROUP;
+            file->owner.group = 0;
+            kt_tally_assign(file->slot, file->owner);
+        }
+    }
+    json_decref(positions);
+}
+
 static kt_status open_tally(kt_tail *tail, kt_error *err)
 {
     const char *path = tail->position_path;
@@ -273,6 +316,7 @@ kt_status kt_tail_load(kt_tail *tail, kt_error *err)
         tail->files[i]->saved = true;
     if ((rc = kt_tail_scan(tail, err)) != KT_OK)
         return rc;
+    ungroup_files_left_behind(tail);
     for (size_t i = 0; tail->conf->skip_to_end && i < tail->file_count; i++)
         if (!tail->files[i]->saved && !skip_old_file(tail, tail->files[i], saved_ns))
             return kt_fail_nomem(err);

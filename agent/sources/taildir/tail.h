@@ -108,12 +108,18 @@ void kt_tail_report(kt_tail *tail, kt_tail_file *file, int errnum);
 /* A descriptor for the caller to close, or -1 with errno. */
 int kt_tail_open_listed(const kt_tail *tail, const kt_listed *item);
 
+/* Whether `path` names this very file. */
+bool kt_tail_is_at(const kt_tail_file *file, const char *path);
+
 /* Whether the file is open and holds what was read. It may find the file replaced. */
 bool kt_tail_verify(kt_tail *tail, kt_tail_file *file);
 void kt_tail_set_replaced(kt_tail *tail, kt_tail_file *file);
 
 /* Lists the folders and brings the table up to date. */
 kt_status kt_tail_scan(kt_tail *tail, kt_error *err);
+
+/* At the close: drops the deleted files that were delivered whole, so that no start misses them. */
+void kt_tail_forget_spent(kt_tail *tail);
 void kt_tail_free_files(kt_tail *tail);
 
 /* copies.c: copy-truncate rotation. */
