@@ -32,6 +32,9 @@ const char *kt_option_spelling(const kt_option *option, size_t index);
 /* "-" before a single letter, else "--". */
 const char *kt_option_dashes(const char *spelling);
 
+/* For "%s%s" in a message. */
+#define KT_FLAG_ARGS(spelling) kt_option_dashes(spelling), (spelling)
+
 const char *kt_option_value_name(const kt_option *option);
 kt_offer kt_option_offer(const kt_option *option);
 

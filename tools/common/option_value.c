@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "tools/common/option_facts.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -53,14 +54,15 @@ static kt_status parse_pair(const char *spelling, const char *text, kt_pairs *pa
     if (!text[len]) {
         /* What follows a mistaken separator may be a password. */
         int shown = (int)strcspn(text, ": \t");
-        return kt_fail(err, KT_EINVAL, "--%s takes NAME=VALUE, but '%.*s%s' has no '='", spelling,
-                       shown, text, text[shown] ? "..." : "");
+        return kt_fail(err, KT_EINVAL, "%s%s takes NAME=VALUE, but '%.*s%s' has no '='",
+                       KT_FLAG_ARGS(spelling), shown, text, text[shown] ? "..." : "");
     }
     const char *value = text + len + 1;
     while (len > 0 && isblank((unsigned char)text[len - 1]))
         len--;
     if (len == 0)
-        return kt_fail(err, KT_EINVAL, "--%s takes NAME=VALUE, but the name is empty", spelling);
+        return kt_fail(err, KT_EINVAL, "%s%s takes NAME=VALUE, but the name is empty",
+                       KT_FLAG_ARGS(spelling));
     return add_pair(pairs, text, len, value, spelling, err);
 }
 
@@ -71,13 +73,14 @@ static kt_status parse_int(const kt_option *option, const char *spelling, const 
     errno = 0;
     long long number = strtoll(text, &end, 10);
     if (end == text || *end || isspace((unsigned char)*text))
-        return kt_fail(err, KT_EINVAL, "--%s takes a whole number, not '%s'", spelling, text);
+        return kt_fail(err, KT_EINVAL, "%s%s takes a whole number, not '%s'",
+                       KT_FLAG_ARGS(spelling), text);
     if (errno == 0 && number >= option->min && number <= option->max) {
         *out = number;
         return KT_OK;
     }
     bool too_low = errno ? number < 0 : number < option->min;
-    return kt_fail(err, KT_EINVAL, "--%s must be at %s %" PRId64 ", not %s", spelling,
+    return kt_fail(err, KT_EINVAL, "%s%s must be at %s %" PRId64 ", not %s", KT_FLAG_ARGS(spelling),
                    too_low ? "least" : "most", too_low ? option->min : option->max, text);
 }
 
@@ -94,7 +97,8 @@ static kt_status parse_choice(const kt_option *option, const char *spelling, con
     kt_buffer list = {0};
     for (int i = 0; choices[i]; i++)
         kt_buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
-    kt_fail(err, KT_EINVAL, "--%s takes %s, not '%s'", spelling, kt_buffer_text(&list), text);
+    kt_fail(err, KT_EINVAL, "%s%s takes %s, not '%s'", KT_FLAG_ARGS(spelling),
+            kt_buffer_text(&list), text);
     kt_buffer_free(&list);
     return KT_EINVAL;
 }

@@ -144,16 +144,17 @@ static kt_status take_value(parser *p, const kt_option *option, const char *spel
                             const char **value, kt_error *err)
 {
     if (option->type == KT_OPTION_FLAG)
-        return *value ? kt_fail(err, KT_EINVAL, "--%s takes no value", spelling) : KT_OK;
+        return *value ? kt_fail(err, KT_EINVAL, "%s%s takes no value", KT_FLAG_ARGS(spelling))
+                      : KT_OK;
     if (*value)
         return KT_OK;
     *value = next_is_value(p) ? *p->next++ : option->bare;
     if (*value)
         return KT_OK;
     if (p->next == p->end)
-        return kt_fail(err, KT_EINVAL, "--%s needs a value", spelling);
+        return kt_fail(err, KT_EINVAL, "%s%s needs a value", KT_FLAG_ARGS(spelling));
     argument following = split(*p->next);
-    return kt_fail(err, KT_EINVAL, "--%s needs a value before %.*s", spelling,
+    return kt_fail(err, KT_EINVAL, "%s%s needs a value before %.*s", KT_FLAG_ARGS(spelling),
                    quoted_len(&following), following.text);
 }
 
@@ -164,9 +165,9 @@ static kt_status check_repeat(const slot *found, const char *spelling, kt_error 
         type == KT_OPTION_PAIRS)
         return KT_OK;
     if (found->given_as == spelling)
-        return kt_fail(err, KT_EINVAL, "--%s is given more than once", spelling);
-    return kt_fail(err, KT_EINVAL, "--%s and --%s are the same option; give only one",
-                   found->given_as, spelling);
+        return kt_fail(err, KT_EINVAL, "%s%s is given more than once", KT_FLAG_ARGS(spelling));
+    return kt_fail(err, KT_EINVAL, "%s%s and %s%s are the same option; give only one",
+                   KT_FLAG_ARGS(found->given_as), KT_FLAG_ARGS(spelling));
 }
 
 static kt_status read_flag(parser *p, const argument *arg, kt_error *err)
@@ -176,10 +177,10 @@ static kt_status read_flag(parser *p, const argument *arg, kt_error *err)
     if (!found)
         return reject(p, "unknown option", arg, err);
     if (arg->pasted_dash)
-        return kt_fail(err, KT_EINVAL, "'%.*s' starts with a typographic dash; type --%s",
-                       quoted_len(arg), arg->text, spelling);
+        return kt_fail(err, KT_EINVAL, "'%.*s' starts with a typographic dash; type %s%s",
+                       quoted_len(arg), arg->text, KT_FLAG_ARGS(spelling));
     if (found->option->refusal)
-        return kt_fail(err, KT_EINVAL, "--%s is not supported: %s", spelling,
+        return kt_fail(err, KT_EINVAL, "%s%s is not supported: %s", KT_FLAG_ARGS(spelling),
                        found->option->refusal);
 
     const char *value = arg->value;
@@ -214,8 +215,8 @@ static kt_status check_stray_space(const parser *p, kt_error *err)
     const slot *found = arg.name == arg.text ? find(p, &arg, &spelling) : NULL;
     if (!found || (p->command->takes_operands && (!found->option->required || found->given_as)))
         return KT_OK;
-    return kt_fail(err, KT_EINVAL, "'-- %s' has a space in it; did you mean --%s?", spelling,
-                   spelling);
+    return kt_fail(err, KT_EINVAL, "'-- %s' has a space in it; did you mean %s%s?", spelling,
+                   KT_FLAG_ARGS(spelling));
 }
 
 static kt_status read_arguments(parser *p, kt_error *err)
