@@ -13,7 +13,7 @@ static void end_threads(kt_agent *agent)
     const kt_layout *layout = agent->layout;
     for (size_t i = 0; i < layout->flow->channel_count; i++) {
         if (layout->channels[i])
-            kt_bell_ring(layout->channels[i]->stop);
+            kt_bell_ring(layout->channels[i]->base.stop);
     }
     for (kt_running_channel *old = agent->retired_channels; old; old = old->next)
         kt_hand_over_end(old);

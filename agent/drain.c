@@ -51,7 +51,7 @@ void kt_agent_drain(kt_agent *agent, int64_t drain_ms)
     int64_t deadline = kt_deadline(drain_ms);
     for (size_t i = 0; i < layout->flow->source_count; i++) {
         if (layout->sources[i])
-            kt_bell_ring(layout->sources[i]->stop);
+            kt_bell_ring(layout->sources[i]->base.stop);
     }
     for (size_t i = 0; i < layout->flow->channel_count; i++) {
         if (layout->channels[i])
@@ -82,7 +82,7 @@ static bool report_channel(const kt_running_channel *running)
         fate =
             lost ? "lost, except those from files or Kafka, which are read again at the next start"
                  : "read again at the next start";
-    kt_log(&running->context.logger, lost ? KT_LOG_ERROR : KT_LOG_INFO,
+    kt_log(&running->base.context.logger, lost ? KT_LOG_ERROR : KT_LOG_INFO,
            "%" PRId64 " undelivered event%s: %s", left, plural(left), fate);
     return !lost;
 }
@@ -91,7 +91,7 @@ static bool report_source(const kt_running_source *source)
 {
     if (!source)
         return true;
-    const kt_logger *logger = &source->context.logger;
+    const kt_logger *logger = &source->base.context.logger;
     int64_t unsent = source->outlet.unsent;
     bool lost = unsent > 0 && source->planned->type->recovery == KT_SOURCE_FORGETS;
     if (lost)

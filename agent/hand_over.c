@@ -20,7 +20,7 @@ static kt_status put_copy(const kt_running_channel *old, const kt_take *take, kt
     if (!chunk)
         return kt_fail_nomem(err);
     kt_slice all = {chunk, 0, take->count};
-    kt_status rc = kt_channel_put(old->heir->channel, all, KT_NEVER, old->stop, err);
+    kt_status rc = kt_channel_put(old->heir->channel, all, KT_NEVER, old->base.stop, err);
     kt_chunk_done(chunk);
     return rc;
 }
@@ -38,11 +38,11 @@ static kt_status move_batch(const kt_running_channel *old, kt_take *take, kt_err
         return rc;
     oldest.count = take->count;
     if (take->count == 0)
-        (void)kt_bell_wait(old->stop, kt_deadline(LOOK_INTERVAL_MS));
+        (void)kt_bell_wait(old->base.stop, kt_deadline(LOOK_INTERVAL_MS));
     else if (heir->limits.durable)
         rc = put_copy(old, take, err);
     else
-        rc = kt_channel_put(heir, oldest, KT_NEVER, old->stop, err);
+        rc = kt_channel_put(heir, oldest, KT_NEVER, old->base.stop, err);
     if (rc == KT_OK)
         kt_channel_commit(old->channel, take);
     else
@@ -55,14 +55,14 @@ static void *run(void *argument)
     const kt_running_channel *old = argument;
     kt_take take = {0};
     bool failing = false;
-    while (!kt_bell_rung(old->stop)) {
+    while (!kt_bell_rung(old->base.stop)) {
         kt_error err;
-        bool failed = move_batch(old, &take, &err) != KT_OK && !kt_bell_rung(old->stop);
+        bool failed = move_batch(old, &take, &err) != KT_OK && !kt_bell_rung(old->base.stop);
         if (failed && !failing)
-            kt_log(&old->context.logger, KT_LOG_WARNING, "waiting for channel %s: %s",
-                   old->heir->context.name, err.message);
+            kt_log(&old->base.context.logger, KT_LOG_WARNING, "waiting for channel %s: %s",
+                   old->heir->base.context.name, err.message);
         if (failed)
-            (void)kt_bell_wait(old->stop, kt_deadline(RETRY_MS));
+            (void)kt_bell_wait(old->base.stop, kt_deadline(RETRY_MS));
         failing = failed;
     }
     kt_take_free(&take);
@@ -82,7 +82,7 @@ void kt_hand_over_end(kt_running_channel *old)
 {
     if (!old->handing_over)
         return;
-    kt_bell_ring(old->stop);
+    kt_bell_ring(old->base.stop);
     pthread_join(old->thread, NULL);
     old->handing_over = false;
 }

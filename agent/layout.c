@@ -127,7 +127,7 @@ static void open_source(opening *o, size_t index)
     }
     bool has_rival = false; /* it may have been renamed, and want a lock that is still held */
     for (const kt_running_source *old = o->agent->retired_sources; old; old = old->next) {
-        if (strcmp(old->context.name, planned->part.name) == 0)
+        if (strcmp(old->base.context.name, planned->part.name) == 0)
             return;
         has_rival |= old->planned->type == planned->type;
     }

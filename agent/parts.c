@@ -74,6 +74,23 @@ static void note_opening(kt_part_record *record, kt_status rc)
         record->started_ms = kt_epoch_ms();
 }
 
+/* Close it after a failure too. */
+static kt_status open_base(kt_running_part *base, const kt_flow *flow, const kt_flow_part *part,
+                           kt_part_record *record, kt_error *err)
+{
+    base->flow = kt_flow_hold(flow);
+    kt_status rc = kt_bell_open(&base->stop, err);
+    base->context = make_context(flow, part, record, base->stop);
+    return rc;
+}
+
+static void close_base(kt_running_part *base)
+{
+    kt_bell_close(base->stop);
+    kt_record_release(record_of(&base->context));
+    kt_flow_free(base->flow);
+}
+
 /* Channels */
 
 kt_status kt_part_open_channel(const kt_layout *layout, size_t index, kt_running_channel **out,
@@ -84,12 +101,10 @@ kt_status kt_part_open_channel(const kt_layout *layout, size_t index, kt_running
     kt_running_channel *self = *out = calloc(1, sizeof *self);
     if (!self)
         return kt_fail_nomem(err);
-    self->flow = kt_flow_hold(layout->flow);
     self->planned = planned;
-    kt_status rc = kt_bell_open(&self->stop, err);
-    self->context = make_context(self->flow, &planned->part, record, self->stop);
+    kt_status rc = open_base(&self->base, layout->flow, &planned->part, record, err);
     if (rc == KT_OK)
-        rc = kt_channel_open(planned->type, &self->context, &self->channel, err);
+        rc = kt_channel_open(planned->type, &self->base.context, &self->channel, err);
     note_opening(record, rc);
     if (rc == KT_OK)
         return KT_OK;
@@ -102,13 +117,11 @@ void kt_part_close_channel(kt_running_channel *channel)
 {
     if (!channel)
         return;
-    if (channel->stop)
-        kt_bell_ring(channel->stop);
+    if (channel->base.stop)
+        kt_bell_ring(channel->base.stop);
     kt_hand_over_end(channel);
     kt_channel_close(channel->channel);
-    kt_bell_close(channel->stop);
-    kt_record_release(record_of(&channel->context));
-    kt_flow_free(channel->flow);
+    close_base(&channel->base);
     free(channel);
 }
 
@@ -135,7 +148,7 @@ static kt_status connect_source(kt_running_source *self, const kt_layout *layout
     for (size_t i = 0; i < planned->channel_count; i++)
         self->channels[i] = layout->channels[planned->channels[i]];
     kt_status rc =
-        kt_outlet_open(&self->outlet, planned, &self->context, channels, self->give_up, err);
+        kt_outlet_open(&self->outlet, planned, &self->base.context, channels, self->give_up, err);
     free((void *)channels);
     return rc;
 }
@@ -148,16 +161,14 @@ kt_status kt_part_open_source(const kt_layout *layout, size_t index, kt_running_
     kt_running_source *self = *out = calloc(1, sizeof *self);
     if (!self)
         return kt_fail_nomem(err);
-    self->flow = kt_flow_hold(layout->flow);
     self->planned = planned;
-    kt_status rc = kt_bell_open(&self->stop, err);
-    self->context = make_context(self->flow, &planned->part, record, self->stop);
+    kt_status rc = open_base(&self->base, layout->flow, &planned->part, record, err);
     if (rc == KT_OK)
         rc = kt_bell_open(&self->give_up, err);
     if (rc == KT_OK)
         rc = connect_source(self, layout, err);
     if (rc == KT_OK)
-        rc = planned->type->open(&self->context, &self->outlet, &self->state, err);
+        rc = planned->type->open(&self->base.context, &self->outlet, &self->state, err);
     note_opening(record, rc);
     self->open = rc == KT_OK;
     if (self->open)
@@ -173,7 +184,7 @@ static void *run_source(void *argument)
     kt_error err;
     source->failed = source->planned->type->run(source->state, &err) != KT_OK;
     if (source->failed)
-        kt_log(&source->context.logger, KT_LOG_ERROR, "has stopped for good: %s", err.message);
+        kt_log(&source->base.context.logger, KT_LOG_ERROR, "has stopped for good: %s", err.message);
     source->ended = true;
     return NULL;
 }
@@ -198,7 +209,7 @@ void kt_part_join_source(kt_running_source *source)
 {
     if (!source || !source->started)
         return;
-    kt_bell_ring(source->stop);
+    kt_bell_ring(source->base.stop);
     kt_bell_ring(source->give_up);
     pthread_join(source->thread, NULL);
     source->started = false;
@@ -213,9 +224,7 @@ void kt_part_close_source(kt_running_source *source)
         source->planned->type->close(source->state);
     kt_outlet_close(&source->outlet);
     kt_bell_close(source->give_up);
-    kt_bell_close(source->stop);
-    kt_record_release(record_of(&source->context));
-    kt_flow_free(source->flow);
+    close_base(&source->base);
     free((void *)source->channels);
     free(source);
 }

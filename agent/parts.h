@@ -22,11 +22,16 @@ typedef struct kt_part_record {
     atomic_bool broken; /* the last try to open it failed */
 } kt_part_record;
 
-typedef struct kt_running_channel {
+/* What a running channel and a running source both have. */
+typedef struct {
     const kt_flow *flow;
-    const kt_flow_channel *planned;
     kt_component context;
     kt_bell *stop;
+} kt_running_part;
+
+typedef struct kt_running_channel {
+    kt_running_part base;
+    const kt_flow_channel *planned;
     kt_channel *channel;
     bool fed_by_forgetful, fed_by_rereading; /* kinds of source, now or before a reload */
 
@@ -38,10 +43,9 @@ typedef struct kt_running_channel {
 } kt_running_channel;
 
 typedef struct kt_running_source {
-    const kt_flow *flow;
+    kt_running_part base;
     const kt_flow_source *planned;
-    kt_component context;
-    kt_bell *stop, *give_up;
+    kt_bell *give_up;
     kt_running_channel **channels; /* as many as planned; valid until it has ended */
     kt_outlet outlet;
     void *state;

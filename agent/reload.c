@@ -112,13 +112,13 @@ static kt_status check_leave(const kt_agent *agent, const kt_layout *next, size_
         return kt_fail(err, KT_ESTATE,
                        "channel %s cannot close while events wait to get into it; first "
                        "mend what holds it up, in an edit of its own",
-                       old->context.name);
+                       old->base.context.name);
     int64_t left = durable ? 0 : kt_channel_size(old->channel);
     if (left > 0)
         return kt_fail(err, KT_ESTATE,
                        "channel %s would be removed with %" PRId64 " undelivered event%s; first "
                        "give it a sink that works, or a null sink to discard them",
-                       old->context.name, left, left == 1 ? "" : "s");
+                       old->base.context.name, left, left == 1 ? "" : "s");
     return KT_OK;
 }
 
@@ -206,7 +206,7 @@ static void close_durable_channels(kt_agent *agent, const kt_layout *next)
     for (size_t i = 0; i < agent->layout->flow->channel_count; i++) {
         const kt_running_channel *old = leaving_channel(agent, next, i);
         if (old && old->channel->limits.durable)
-            kt_bell_ring(old->stop); /* all first, as a source may be waiting in any of them */
+            kt_bell_ring(old->base.stop); /* all first, as a source may be waiting in any of them */
     }
     for (size_t i = 0; i < agent->layout->flow->channel_count; i++) {
         const kt_running_channel *old = leaving_channel(agent, next, i);
@@ -215,7 +215,7 @@ static void close_durable_channels(kt_agent *agent, const kt_layout *next)
         for (kt_running_source *feeder; (feeder = kt_agent_retired_feeder(agent, old));)
             kt_part_join_source(feeder);
         if (strands_stored_events(old, next))
-            kt_log(&old->context.logger, KT_LOG_WARNING,
+            kt_log(&old->base.context.logger, KT_LOG_WARNING,
                    "closing with %" PRId64 " undelivered events, which stay stored until a "
                    "channel with its old settings runs again",
                    kt_channel_size(old->channel));
@@ -285,15 +285,15 @@ static kt_status replace_flow(kt_agent *agent, kt_layout *next, kt_reload_option
 static void tell_what_waits(const kt_agent *agent)
 {
     for (const kt_running_source *old = agent->retired_sources; old; old = old->next)
-        kt_log(&old->context.logger, KT_LOG_WARNING,
+        kt_log(&old->base.context.logger, KT_LOG_WARNING,
                "is paused until the events that it has already read are %s",
                old->ended ? "delivered" : "in its channels");
     for (const kt_running_channel *old = agent->retired_channels; old; old = old->next) {
         int64_t left = kt_channel_size(old->channel);
         if (left > 0)
-            kt_log(&old->context.logger, KT_LOG_INFO,
+            kt_log(&old->base.context.logger, KT_LOG_INFO,
                    "%" PRId64 " events move on to channel %s as it has room; its sources wait",
-                   left, old->heir->context.name);
+                   left, old->heir->base.context.name);
     }
 }
 

@@ -9,7 +9,7 @@
 
 void kt_agent_retire_source(kt_agent *agent, kt_running_source *source)
 {
-    kt_bell_ring(source->stop);
+    kt_bell_ring(source->base.stop);
     if (!source->started)
         source->ended = true;
     source->next = agent->retired_sources;

@@ -36,7 +36,7 @@ static kt_part_status source_status(const kt_layout *layout, size_t index)
     if (source && source->ended && source->failed)
         status.state = KT_PART_FAILED;
     else if (source && source->ended)
-        status.state = kt_bell_rung(source->stop) ? KT_PART_STOPPED : KT_PART_FINISHED;
+        status.state = kt_bell_rung(source->base.stop) ? KT_PART_STOPPED : KT_PART_FINISHED;
     return status;
 }
 
