@@ -93,10 +93,3 @@ void kt_agent_free(kt_agent *agent)
     pthread_mutex_destroy(&agent->lock);
     free(agent);
 }
-
-bool kt_agent_stop(kt_agent *agent, int64_t drain_ms)
-{
-    bool clean = kt_agent_halt(agent, drain_ms);
-    kt_agent_free(agent);
-    return clean;
-}

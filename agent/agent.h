@@ -38,6 +38,3 @@ bool kt_agent_halt(kt_agent *agent, int64_t drain_ms);
 
 /* After kt_agent_halt. */
 void kt_agent_free(kt_agent *agent);
-
-/* Both of those. */
-bool kt_agent_stop(kt_agent *agent, int64_t drain_ms);

@@ -35,13 +35,6 @@ static uint8_t *extend(kt_buffer *buffer, size_t len)
     return (uint8_t *)at;
 }
 
-void kt_record_put_header(kt_buffer *headers, kt_record_bytes name, kt_record_bytes value)
-{
-    uint8_t *at = extend(headers, bytes_size(name) + bytes_size(value));
-    if (at)
-        put_bytes(put_bytes(at, name), value);
-}
-
 void kt_batch_begin(kt_batch_builder *builder, const kt_batch *like)
 {
     kt_batch *batch = &builder->batch;

@@ -33,6 +33,3 @@ kt_status kt_batch_finish(kt_batch_builder *builder, kt_codecs *codecs, kt_buffe
                           kt_error *err);
 
 void kt_batch_builder_free(kt_batch_builder *builder);
-
-/* Appends one header to `headers`, whose bytes then serve as a record's. */
-void kt_record_put_header(kt_buffer *headers, kt_record_bytes name, kt_record_bytes value);

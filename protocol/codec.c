@@ -37,11 +37,6 @@ static bool is_known(kt_codec codec)
     return (size_t)codec < KT_COUNT(table);
 }
 
-const char *kt_codec_name(kt_codec codec)
-{
-    return is_known(codec) ? table[codec]->name : "unknown";
-}
-
 void kt_codecs_free(kt_codecs *codecs)
 {
     for (size_t i = 0; i < KT_COUNT(table); i++)

@@ -18,9 +18,6 @@ typedef enum {
  */
 #define KT_DECOMPRESSED_MAX ((size_t)128 << 20)
 
-/* "none", "gzip", "snappy", "lz4" or "zstd"; "unknown" for any other value. */
-const char *kt_codec_name(kt_codec codec);
-
 /* Library contexts and scratch memory, for one thread at a time. Starts zeroed, fills on demand. */
 typedef struct {
     int level; /* of compression, as Java counts it; 0 is the default. Set it before the first use

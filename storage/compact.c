@@ -335,16 +335,3 @@ kt_status kt_compaction_finish(kt_compaction *pass, kt_error *err)
     free_pass(pass);
     return rc;
 }
-
-kt_status kt_seglog_compact(kt_seglog *log, kt_compaction_state *state,
-                            const kt_compaction_rules *rules, kt_error *err)
-{
-    kt_compaction *pass;
-    kt_status rc = kt_compaction_begin(log, state, rules, &pass, err);
-    if (!pass)
-        return rc;
-    do
-        kt_compaction_run(pass);
-    while (kt_compaction_advance(pass));
-    return kt_compaction_finish(pass, err);
-}

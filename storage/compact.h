@@ -56,7 +56,3 @@ void kt_compaction_cancel(kt_compaction *pass);
 
 /* Frees the pass. A failure has lost nothing, and a later pass tries again. Sweep afterwards. */
 kt_status kt_compaction_finish(kt_compaction *pass, kt_error *err);
-
-/* A whole pass, if one is due. */
-kt_status kt_seglog_compact(kt_seglog *log, kt_compaction_state *state,
-                            const kt_compaction_rules *rules, kt_error *err);

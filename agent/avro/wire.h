@@ -43,7 +43,7 @@ void kt_avro_wire_free(kt_avro_wire *wire);                   /* accepts NULL */
 /* One read of a non-blocking socket; `arrived` says if it gave anything. KT_ECLOSED at its end. */
 kt_status kt_avro_wire_receive(kt_avro_wire *wire, int fd, bool *arrived, kt_error *err);
 
-/* The same from memory. False when out of memory. */
+/* The same from memory, which spares the fuzzer a socket. False when out of memory. */
 bool kt_avro_wire_feed(kt_avro_wire *wire, const void *data, size_t len);
 
 /*

@@ -4,9 +4,9 @@
  */
 #include "protocol/batch_builder.h"
 #include "protocol/big_endian.h"
-#include "storage/compact.h"
 #include "storage/state_file.h"
 #include "tests/unit/memory_fs.h"
+#include "tests/unit/whole_compaction.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -187,7 +187,7 @@ static void search_and_compact(void)
     (void)kt_seglog_find_max_time(seglog, &found, NULL);
     kt_compaction_state state = {0};
     kt_compaction_rules rules = {.segment_bytes = 1000, .max_lag_ms = INT64_MAX};
-    (void)kt_seglog_compact(seglog, &state, &rules, NULL);
+    (void)compact_whole(seglog, &state, &rules, NULL);
 }
 
 static void use_recovered_log(void)

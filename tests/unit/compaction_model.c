@@ -3,6 +3,7 @@
 #include "expect.h"
 #include "protocol/batch_builder.h"
 #include "seeded.h"
+#include "whole_compaction.h"
 
 #include <stdlib.h>
 
@@ -104,7 +105,7 @@ void model_compact(model *m)
     kt_compaction_state before;
     do {
         before = m->state;
-        EXPECT_OK(kt_seglog_compact(m->log, &m->state, &m->rules, &err));
+        EXPECT_OK(compact_whole(m->log, &m->state, &m->rules, &err));
         kt_storage_sweep(m->storage);
     } while (m->state.clean_below != before.clean_below ||
              m->state.next_horizon != before.next_horizon);

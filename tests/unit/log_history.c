@@ -2,6 +2,7 @@
 
 #include "expect.h"
 #include "protocol/batch_builder.h"
+#include "whole_compaction.h"
 
 #include <stdlib.h>
 
@@ -255,7 +256,7 @@ void history_compact(history *h)
 {
     kt_compaction_rules rules = {.segment_bytes = 1500, .max_lag_ms = INT64_MAX};
     h->compacted = true;
-    TRY(h, kt_seglog_compact(h->log, &h->compaction, &rules, &err));
+    TRY(h, compact_whole(h->log, &h->compaction, &rules, &err));
 }
 
 void history_sweep(history *h)

@@ -131,10 +131,8 @@ static void any_records_survive_any_recompression(void **state)
 static void headers_come_back_in_order(void **state)
 {
     (void)state;
-    kt_buffer headers = {0};
-    kt_record_put_header(&headers, TEXT("a"), TEXT("1"));
-    kt_record_put_header(&headers, TEXT(""), (kt_record_bytes){0});
-    records[0].headers = (kt_record_bytes){(const uint8_t *)headers.data, headers.len};
+    /* a=1, then an empty name with a null value. Lengths are zigzag varints. */
+    records[0].headers = TEXT("\002a\0021\000\001");
     records[0].header_count = 2;
     build(KT_CODEC_NONE, 1);
 
@@ -155,7 +153,6 @@ static void headers_come_back_in_order(void **state)
         build(KT_CODEC_NONE, 1);
         assert_int_equal(validate(), records[0].header_count == 2 ? 0 : KT_ERR_INVALID_RECORD);
     }
-    kt_buffer_free(&headers);
 }
 
 #define ASSERT_REFUSED(edit, code)                                                                 \

@@ -109,13 +109,14 @@ static void a_refused_expansion_takes_little_memory(void **state)
 static void cut_or_padded_streams_are_corrupt_and_spoil_nothing(void **state)
 {
     (void)state;
+    static const char *const names[] = {"none", "gzip", "snappy", "lz4", "zstd"};
     for (kt_codec codec = KT_CODEC_GZIP; codec <= KT_CODEC_ZSTD; codec++) {
         pack(codec, 500);
         size_t whole = packed.len;
         kt_buffer_putc(&packed, 'x');
         for (packed.len = 17; packed.len <= whole + 1; packed.len++)
             assert_int_equal(unpack(codec, 1000), packed.len == whole ? KT_OK : KT_ECORRUPT);
-        assert_non_null(strstr(err.message, kt_codec_name(codec)));
+        assert_non_null(strstr(err.message, names[codec]));
     }
 }
 

@@ -2,6 +2,7 @@
 #include "expect.h"
 #include "seeded.h"
 #include "storage/rewrite.h"
+#include "whole_compaction.h"
 
 #include <pthread.h>
 
@@ -231,7 +232,7 @@ static bool compact_into(kt_fault fault)
     m->rules.now_ms += m->rules.delete_retention_ms;
 
     kt_memory_fs_inject(m->memory, fault);
-    (void)kt_seglog_compact(m->log, &m->state, &m->rules, NULL);
+    (void)compact_whole(m->log, &m->state, &m->rules, NULL);
     kt_storage_sweep(m->storage);
     bool failed = kt_memory_fs_has_failed(m->memory);
     kt_memory_fs_inject(m->memory, (kt_fault){0});

@@ -64,7 +64,8 @@ static void start(const rig *r, int events, const char *awaited_text)
 
 static bool stop(int64_t drain_ms)
 {
-    bool clean = kt_agent_stop(agent, drain_ms);
+    bool clean = kt_agent_halt(agent, drain_ms);
+    kt_agent_free(agent);
     agent = NULL;
     return clean;
 }

@@ -137,7 +137,8 @@ static void the_status_tells_which_sink_failover_uses(void **state)
     } while (seen.sinks[0] != KT_PART_BACKING_OFF || seen.source != KT_PART_FINISHED);
     assert_int_equal(seen.sinks[1], KT_PART_STANDBY);
     assert_int_equal(seen.sinks[2], KT_PART_RUNNING);
-    assert_true(kt_agent_stop(agent, 60000));
+    assert_true(kt_agent_halt(agent, 60000));
+    kt_agent_free(agent);
     kt_flow_free(flow);
 }
 
