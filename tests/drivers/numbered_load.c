@@ -13,7 +13,7 @@
  * When stdin ends it closes the producer and prints "sent COUNT COUNT COUNT".
  * tests/support/campaign/oracle.py knows the keys and values.
  */
-#include <kt/kt.h>
+#include "driver.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -56,14 +56,6 @@ typedef struct {
     char key[16];
     char value[MOST_REPEATS * (LONGEST_NAME + 32)];
 } content;
-
-static void require(bool ok, const char *otherwise)
-{
-    if (!ok) {
-        fprintf(stderr, "numbered_load: %s\n", otherwise);
-        _Exit(1);
-    }
-}
 
 static kt_record next_record(stream *from)
 {
@@ -155,31 +147,6 @@ static void *run_stream(void *arg)
     return NULL;
 }
 
-static void print_log(void *context, kt_log_level level, const char *message)
-{
-    (void)context;
-    (void)level;
-    fprintf(stderr, "%s\n", message);
-}
-
-static kt_producer *open_producer(const char *client_id, char **properties)
-{
-    kt_error err;
-    kt_config *config = kt_config_new();
-    require(config != NULL, "out of memory");
-    kt_config_set_log(config, KT_LOG_DEBUG, print_log, NULL);
-    require(kt_config_set(config, "client.id", client_id, &err) == KT_OK, err.message);
-    for (; *properties; properties++) {
-        char *value = *properties;
-        const char *name = strsep(&value, "=");
-        require(kt_config_set(config, name, value, &err) == KT_OK, err.message);
-    }
-    kt_producer *producer;
-    require(kt_producer_open(config, &producer, &err) == KT_OK, err.message);
-    kt_config_free(config);
-    return producer;
-}
-
 static int parse_count(const char *text)
 {
     long count = strtol(text, NULL, 10);
@@ -192,7 +159,7 @@ int main(int argc, char **argv)
     require(argc >= 5 && strlen(argv[1]) <= LONGEST_NAME,
             "usage: numbered_load NAME RATE TOPIC OTHER_TOPIC [PROPERTY=VALUE]...");
     load shared = {
-        .producer = open_producer(argv[1], argv + 5),
+        .producer = open_producer(argv[1], KT_LOG_DEBUG, argv + 5),
         .name = argv[1],
         .burst = ((size_t)parse_count(argv[2]) + BURSTS_PER_SECOND - 1) / BURSTS_PER_SECOND,
         .partitions = 1,

@@ -6,7 +6,7 @@
  * tests/support/records.py describes both kinds of line. `single` sends each line as it is read;
  * `batch` sends them all at the end, in one call that does not copy them.
  */
-#include <kt/kt.h>
+#include "driver.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -21,14 +21,6 @@ typedef struct {
     kt_header headers[MAX_HEADERS];
     char text[];
 } input_line;
-
-static void require(bool ok, const char *otherwise)
-{
-    if (!ok) {
-        fprintf(stderr, "send_records: %s\n", otherwise);
-        _Exit(1);
-    }
-}
 
 static char *next_field(char **rest)
 {
@@ -120,35 +112,11 @@ static void send_as_batch(kt_producer *producer)
     free(text);
 }
 
-static void print_log(void *context, kt_log_level level, const char *message)
-{
-    (void)context;
-    (void)level;
-    fprintf(stderr, "%s\n", message);
-}
-
-static kt_producer *open_producer(char **properties)
-{
-    kt_error err;
-    kt_config *config = kt_config_new();
-    require(config != NULL, "out of memory");
-    kt_config_set_log(config, KT_LOG_INFO, print_log, NULL);
-    for (; *properties; properties++) {
-        char *value = *properties;
-        const char *name = strsep(&value, "=");
-        require(kt_config_set(config, name, value, &err) == KT_OK, err.message);
-    }
-    kt_producer *producer;
-    require(kt_producer_open(config, &producer, &err) == KT_OK, err.message);
-    kt_config_free(config);
-    return producer;
-}
-
 int main(int argc, char **argv)
 {
     require(argc >= 2, "usage: send_records single|batch [NAME=VALUE]...");
     setvbuf(stdout, NULL, _IOLBF, 0);
-    kt_producer *producer = open_producer(argv + 2);
+    kt_producer *producer = open_producer(NULL, KT_LOG_INFO, argv + 2);
     if (strcmp(argv[1], "batch") == 0)
         send_as_batch(producer);
     else

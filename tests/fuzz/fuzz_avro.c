@@ -4,6 +4,7 @@
  */
 #include "agent/avro/rpc.h"
 #include "agent/avro/wire.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,6 @@ enum {
     MAX_FRAME_BYTES = 16 << 10,
     MAX_EVENTS = 100
 };
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 static bool same(kt_span a, kt_span b)
 {

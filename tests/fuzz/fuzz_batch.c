@@ -1,18 +1,13 @@
 /* Whatever validation accepts can be read and compacted. */
 #include "protocol/batch_filter.h"
 #include "protocol/batch_validate.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static kt_batch_validator validator;
 static kt_codecs codecs;
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 static int32_t count_records(const void *data)
 {

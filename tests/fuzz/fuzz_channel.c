@@ -6,12 +6,11 @@
 #include "protocol/batch_builder.h"
 #include "protocol/big_endian.h"
 #include "protocol/crc32c.h"
+#include "tests/fuzz/require.h"
 #include "tests/unit/memory_fs.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-#define REQUIRE(condition) ((condition) ? (void)0 : abort())
 
 static void store_receipts(kt_memory_fs *memory, const uint8_t *contents, size_t len)
 {
@@ -29,7 +28,7 @@ static void store_batch(kt_memory_fs *memory, int32_t count, const uint8_t *reco
     batch.last_offset_delta = count - 1;
     batch.size = KT_BATCH_HEADER_SIZE + len;
     uint8_t *bytes = malloc(batch.size);
-    REQUIRE(bytes);
+    require(bytes);
     memcpy(bytes + KT_BATCH_HEADER_SIZE, records, len);
     kt_batch_seal(&batch, bytes);
     kt_memory_fs_store(memory, "/c/events/00000000000000000000.log", bytes, batch.size);
@@ -49,7 +48,7 @@ static void drain(kt_disk_queue *queue, kt_buffer *out)
 {
     while (kt_disk_queue_size(queue) > 0) {
         kt_take take = {0};
-        REQUIRE(kt_disk_queue_take(queue, 3, &take, NULL) == KT_OK);
+        require(kt_disk_queue_take(queue, 3, &take, NULL) == KT_OK);
         for (size_t i = 0; i < take.count; i++)
             copy_out(out, &take.events[i]);
         kt_disk_queue_commit(queue, &take);
@@ -64,21 +63,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     kt_memory_fs *memory = kt_memory_fs_new();
     kt_disk_queue_opts opts = {
         .fs = kt_memory_fs_calls(memory), .capacity = 10, .sync_each_put = true};
-    REQUIRE(kt_fs_make_dirs(opts.fs, "/c/events", NULL) == KT_OK);
+    require(kt_fs_make_dirs(opts.fs, "/c/events", NULL) == KT_OK);
     store_receipts(memory, data + 2, data[0]);
     store_batch(memory, 1 + data[1] % 8, data + 2 + data[0], size - 2 - data[0]);
 
     kt_disk_queue *queue;
     kt_buffer taken = {0};
-    REQUIRE(kt_disk_queue_open("/c", &opts, &queue, NULL) == KT_OK);
+    require(kt_disk_queue_open("/c", &opts, &queue, NULL) == KT_OK);
     drain(queue, &taken);
-    REQUIRE(kt_disk_queue_put(queue, &(kt_event){.body = kt_span_of("new")}, 1, NULL) == KT_OK);
+    require(kt_disk_queue_put(queue, &(kt_event){.body = kt_span_of("new")}, 1, NULL) == KT_OK);
     kt_disk_queue_close(queue);
 
     kt_buffer_clear(&taken);
-    REQUIRE(kt_disk_queue_open("/c", &opts, &queue, NULL) == KT_OK);
+    require(kt_disk_queue_open("/c", &opts, &queue, NULL) == KT_OK);
     drain(queue, &taken);
-    REQUIRE(strcmp(kt_buffer_text(&taken), "new") == 0);
+    require(strcmp(kt_buffer_text(&taken), "new") == 0);
     kt_disk_queue_close(queue);
     kt_buffer_free(&taken);
     kt_memory_fs_free(memory);

@@ -1,13 +1,8 @@
 /* A line of a dump. An accepted line gives no more than it holds. */
+#include "tests/fuzz/require.h"
 #include "tools/produce/dump_parser.h"
 
 #include <stdlib.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 static void check_record(const kt_record *record, kt_replay_rules rules, size_t line_len)
 {

@@ -1,14 +1,9 @@
 /* Any file gives an error, or a flow that is sound and whose findings are safe to print. */
 #include "agent/config/flow.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 static size_t count_uses(const kt_flow *flow, const kt_flow_group *group, size_t sink, int depth)
 {

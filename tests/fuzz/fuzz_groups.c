@@ -4,14 +4,9 @@
  */
 #include "broker/groups/retention.h"
 #include "protocol/subscription.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 static int64_t no_time(void)
 {

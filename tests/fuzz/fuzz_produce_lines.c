@@ -4,6 +4,7 @@
  */
 #include "base/buffer.h"
 #include "base/error.h"
+#include "tests/fuzz/require.h"
 #include "tools/produce/decoder.h"
 #include "tools/produce/line_reader.h"
 #include "tools/produce/text_parser.h"
@@ -17,12 +18,6 @@ typedef struct {
     kt_decoder decoder;
     kt_buffer decoded;
 } fuzz_input;
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 static kt_status read_raw(void *context, char *buffer, size_t room, size_t *len, kt_error *err)
 {

@@ -5,6 +5,7 @@
 #include "protocol/batch_builder.h"
 #include "protocol/big_endian.h"
 #include "storage/state_file.h"
+#include "tests/fuzz/require.h"
 #include "tests/unit/memory_fs.h"
 #include "tests/unit/whole_compaction.h"
 
@@ -37,8 +38,6 @@ static kt_seglog *seglog;
 static kt_codecs codecs;
 static kt_buffer bytes, names;
 
-#define REQUIRE(condition) ((condition) ? (void)0 : abort())
-
 static size_t take(input *in, int count)
 {
     size_t value = 0;
@@ -51,7 +50,7 @@ static kt_status open_log(void)
 {
     kt_storage_opts opts = {.fs = kt_memory_fs_calls(memory), .max_open_files = 3};
     kt_seglog_config config = {.segment_bytes = 300, .index_interval_bytes = 100};
-    REQUIRE(kt_storage_open(&opts, &storage, NULL) == KT_OK);
+    require(kt_storage_open(&opts, &storage, NULL) == KT_OK);
     return kt_seglog_open(storage, DIR, &config, &seglog, NULL);
 }
 
@@ -59,7 +58,7 @@ static void close_log(void)
 {
     kt_seglog_close(seglog);
     kt_storage_close(storage);
-    REQUIRE(kt_memory_fs_open_files(memory) == 0);
+    require(kt_memory_fs_open_files(memory) == 0);
 }
 
 static kt_status append(uint8_t key)
@@ -70,20 +69,20 @@ static kt_status append(uint8_t key)
     kt_batch_add(&builder,
                  &(kt_batch_record){.timestamp = key, .key = {&key, 1}, .value = {&key, 1}});
     kt_buffer_clear(&bytes);
-    REQUIRE(kt_batch_finish(&builder, &codecs, &bytes, NULL) == KT_OK);
+    require(kt_batch_finish(&builder, &codecs, &bytes, NULL) == KT_OK);
     kt_batch_builder_free(&builder);
     return kt_seglog_append(seglog, bytes.data, bytes.len, NULL, NULL);
 }
 
 static void write_sound_log(void)
 {
-    REQUIRE(open_log() == KT_OK);
+    require(open_log() == KT_OK);
     for (uint8_t i = 0; i < 14; i++) {
-        REQUIRE(append(i % 5) == KT_OK);
+        require(append(i % 5) == KT_OK);
         if (i == 9) {
-            REQUIRE(kt_seglog_advance_start(seglog, 1, NULL) == KT_OK);
-            REQUIRE(kt_seglog_sync(seglog, NULL) == KT_OK);
-            REQUIRE(kt_seglog_checkpoint(seglog, NULL) == KT_OK);
+            require(kt_seglog_advance_start(seglog, 1, NULL) == KT_OK);
+            require(kt_seglog_sync(seglog, NULL) == KT_OK);
+            require(kt_seglog_checkpoint(seglog, NULL) == KT_OK);
         }
     }
     close_log();
@@ -96,7 +95,7 @@ static void seal(const char *path)
     if (bytes.len >= STATE_HEADER_BYTES && data[0] == 'K') {
         kt_state_format format = {.version = kt_load_be32(data + 4), .name = "state"};
         memcpy(format.magic, data, 4);
-        REQUIRE(kt_state_write(kt_memory_fs_calls(memory), path, &format, data + STATE_HEADER_BYTES,
+        require(kt_state_write(kt_memory_fs_calls(memory), path, &format, data + STATE_HEADER_BYTES,
                                bytes.len - STATE_HEADER_BYTES, NULL) == KT_OK);
         kt_memory_fs_load(memory, path, &bytes);
         return;
@@ -112,7 +111,7 @@ static void seal(const char *path)
 static bool pick_file(input *in, char *path, size_t size)
 {
     kt_buffer_clear(&names);
-    REQUIRE(kt_fs_names(kt_memory_fs_calls(memory), DIR, &names) == 0);
+    require(kt_fs_names(kt_memory_fs_calls(memory), DIR, &names) == 0);
     if (names.len == 0)
         return false;
     size_t at = 0;
@@ -137,10 +136,10 @@ static void edit_folder(input *in)
     if (!pick_file(in, path, sizeof path))
         return;
     size_t at = take(in, 2) % (bytes.len + 1), len = take(in, 1) % 80;
-    REQUIRE(kt_buffer_reserve(&bytes, len + 1));
+    require(kt_buffer_reserve(&bytes, len + 1));
     if (edit == REMOVE) {
         kt_fs *fs = kt_memory_fs_calls(memory);
-        REQUIRE(fs->remove(fs, path) == 0 && fs->sync_dir(fs, DIR) == 0);
+        require(fs->remove(fs, path) == 0 && fs->sync_dir(fs, DIR) == 0);
         return;
     }
     if (edit == INSERT) {
@@ -163,10 +162,10 @@ static kt_status check_batch(void *context, const uint8_t *data, size_t size, kt
     (void)err;
     int64_t *next = context;
     kt_batch batch;
-    REQUIRE(size >= KT_BATCH_HEADER_SIZE && kt_batch_parse(data, &batch) && batch.size == size);
-    REQUIRE(kt_batch_intact(&batch, data) && batch.base_offset >= *next);
+    require(size >= KT_BATCH_HEADER_SIZE && kt_batch_parse(data, &batch) && batch.size == size);
+    require(kt_batch_intact(&batch, data) && batch.base_offset >= *next);
     *next = kt_batch_last_offset(&batch) + 1;
-    REQUIRE(*next <= kt_seglog_end_offset(seglog));
+    require(*next <= kt_seglog_end_offset(seglog));
     return KT_OK;
 }
 
@@ -174,8 +173,8 @@ static kt_status check_batch(void *context, const uint8_t *data, size_t size, kt
 static int64_t read_all(void)
 {
     int64_t next = 0;
-    REQUIRE(kt_seglog_start_offset(seglog) <= kt_seglog_end_offset(seglog));
-    REQUIRE(kt_seglog_replay(seglog, 0, check_batch, &next, NULL) == KT_OK);
+    require(kt_seglog_start_offset(seglog) <= kt_seglog_end_offset(seglog));
+    require(kt_seglog_replay(seglog, 0, check_batch, &next, NULL) == KT_OK);
     return next;
 }
 
@@ -194,16 +193,16 @@ static void use_recovered_log(void)
 {
     read_all();
     if (append(9) != KT_OK) {
-        REQUIRE(kt_seglog_end_offset(seglog) > INT64_MAX / 2);
+        require(kt_seglog_end_offset(seglog) > INT64_MAX / 2);
         return;
     }
-    REQUIRE(kt_seglog_sync(seglog, NULL) == KT_OK);
+    require(kt_seglog_sync(seglog, NULL) == KT_OK);
     int64_t end = kt_seglog_end_offset(seglog);
     search_and_compact();
     close_log();
     kt_memory_fs_cut_power(memory, 0);
-    REQUIRE(open_log() == KT_OK);
-    REQUIRE(read_all() == end);
+    require(open_log() == KT_OK);
+    require(read_all() == end);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -214,7 +213,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (int i = 0; i < MAX_EDITS && in.left > 0; i++)
         edit_folder(&in);
     kt_status status = open_log();
-    REQUIRE(status == KT_OK || status == KT_EINVAL); /* a file from a newer release */
+    require(status == KT_OK || status == KT_EINVAL); /* a file from a newer release */
     if (status == KT_OK)
         use_recovered_log();
     close_log();

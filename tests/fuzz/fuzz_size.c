@@ -1,17 +1,12 @@
 /* Any text gives a usable rate, amount or time, or an error; any keys file adds up. */
 #include "base/text.h"
+#include "tests/fuzz/require.h"
 #include "tools/size/key_sample.h"
 #include "tools/size/units.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 static void read_units(const char *text)
 {

@@ -1,15 +1,10 @@
 /* Any bytes give lines of valid UTF-8 within the limit, and a resumed read gives the same rest. */
 #include "agent/sources/spool/lines.h"
+#include "tests/fuzz/require.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 /* Returns the mark at the end; `after_first` gets the one behind the first line. */
 static kt_spool_mark read_on(kt_spool_lines *lines, kt_spool_mark from, kt_spool_mark *after_first)

@@ -1,13 +1,8 @@
 /* A --format template that passes the check must be safe to follow. */
+#include "tests/fuzz/require.h"
 #include "tools/consume/template.h"
 
 #include <stdlib.h>
-
-static void require(bool condition)
-{
-    if (!condition)
-        abort();
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -77,7 +77,25 @@ def netcat(port, lines):
             return answers.read().splitlines()
 
 
-class Agent:
+class Logging:
+    """Something that runs as `self.process`, and logs to stderr."""
+
+    @property
+    def log(self):
+        """The stderr of the latest run."""
+        return self.process.snapshot().err
+
+    def wait_for_log(self, text, timeout=TIMEOUT_S):
+        __tracebackhide__ = True
+        return self.process.wait_for(lambda result: text in result.err, timeout)
+
+    def wait_until(self, condition, timeout=TIMEOUT_S):
+        """Waits until `condition()` holds; if it never does, the failure shows the log."""
+        __tracebackhide__ = True
+        return self.process.wait_for(lambda _: condition(), timeout)
+
+
+class Agent(Logging):
     """A kt-agent that can be stopped, killed and started again. `folder` is its $HOME and cwd."""
 
     def __init__(self, folder, conf, *arguments, name="a1", drain_ms=None, env=None, **options):
@@ -101,11 +119,6 @@ class Agent:
         return self.process.popen.pid
 
     @property
-    def log(self):
-        """The stderr of the latest run."""
-        return self.process.snapshot().err
-
-    @property
     def logged(self):
         """The lines that its logger sinks have written."""
         return self.process.snapshot().lines
@@ -118,15 +131,6 @@ class Agent:
         if wait:
             self.wait_for_log(f"agent {self.name} is running")
         return self
-
-    def wait_for_log(self, text, timeout=TIMEOUT_S):
-        __tracebackhide__ = True
-        return self.process.wait_for(lambda result: text in result.err, timeout)
-
-    def wait_until(self, condition, timeout=TIMEOUT_S):
-        """Waits until `condition()` holds; if it never does, the failure shows the agent's log."""
-        __tracebackhide__ = True
-        return self.process.wait_for(lambda _: condition(), timeout)
 
     def stop(self, status=0):
         """Sends SIGTERM and returns the Result. The status is 1 if events were lost."""

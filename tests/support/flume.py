@@ -2,8 +2,8 @@
 
 from ktdev.flume import agent_command, avro_client_command, flume_program_command
 from ktdev.ports import is_listening
-from support.agent import conf_file
-from support.commands import ROOT, TIMEOUT_S, Process, run
+from support.agent import Logging, conf_file
+from support.commands import ROOT, Process, run
 from support.kafka import needing_java
 
 
@@ -21,8 +21,11 @@ def flume_avro_client(*arguments, **options):
     return run(*command, *arguments, **options)
 
 
-class Flume:
-    """A Flume agent, from a path or a configuration's text. `folder` is its home and cwd."""
+class Flume(Logging):
+    """A Flume agent, from a path or a configuration's text. `folder` is its home and cwd.
+
+    Its log has its warnings, its progress in starting, and what its logger sinks write.
+    """
 
     def __init__(self, folder, conf, *, name="a1", env=None, **options):
         with needing_java():
@@ -34,20 +37,6 @@ class Flume:
 
     def __exit__(self, *_):
         self.process.__exit__()
-
-    @property
-    def log(self):
-        """Its warnings, its progress in starting, and what its logger sinks write."""
-        return self.process.snapshot().err
-
-    def wait_for_log(self, text, timeout=TIMEOUT_S):
-        __tracebackhide__ = True
-        return self.process.wait_for(lambda result: text in result.err, timeout)
-
-    def wait_until(self, condition, timeout=TIMEOUT_S):
-        """Waits until `condition()` holds; if it never does, the failure shows Flume's log."""
-        __tracebackhide__ = True
-        return self.process.wait_for(lambda _: condition(), timeout)
 
     def wait_for_ports(self, *ports):
         __tracebackhide__ = True

@@ -3,15 +3,13 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "producer/producer.h"
+#include "tests/unit/mock_cluster.h"
 
 #include <stdlib.h>
 
 static const char *start_mock(rig *r)
 {
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    rd_kafka_conf_set(conf, "log_level", "0", NULL, 0);
-    r->mock_owner = rd_kafka_new(RD_KAFKA_PRODUCER, conf, NULL, 0);
-    r->mock = rd_kafka_mock_cluster_new(r->mock_owner, 1);
+    r->mock = mock_cluster_start(1);
     r->topic = "events";
     rd_kafka_mock_topic_create(r->mock, r->topic, RIG_PARTITIONS, 1);
     return rd_kafka_mock_cluster_bootstraps(r->mock);
@@ -41,10 +39,8 @@ int rig_teardown(void **state)
     kt_producer_close(r->producer, 0, NULL);
     kt_producer_free(r->producer);
     kt_config_free(r->config);
-    if (r->mock) {
-        rd_kafka_mock_cluster_destroy(r->mock);
-        rd_kafka_destroy(r->mock_owner);
-    }
+    if (r->mock)
+        mock_cluster_stop(r->mock);
     free(r);
     return 0;
 }

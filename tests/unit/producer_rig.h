@@ -27,7 +27,6 @@ typedef struct {
 } fate;
 
 typedef struct {
-    rd_kafka_t *mock_owner;
     rd_kafka_mock_cluster_t *mock;
     const char *topic;
     bool direct;

@@ -1,7 +1,7 @@
 /* kt_client against librdkafka's mock cluster, which can show any fault at once. */
 #include "cluster/diagnose.h"
+#include "mock_cluster.h"
 
-#include <librdkafka/rdkafka_mock.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -16,7 +16,6 @@ enum {
 
 /* Two brokers; "events" has partition 0 on broker 1 and partition 1 on broker 2. */
 typedef struct {
-    rd_kafka_t *host;
     rd_kafka_mock_cluster_t *mock;
     kt_settings *settings;
     kt_client *client;
@@ -28,10 +27,7 @@ static int start(void **state)
 {
     fixture *f = *state = calloc(1, sizeof *f);
     assert_non_null(f);
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    rd_kafka_conf_set_log_cb(conf, NULL);
-    f->host = rd_kafka_new(RD_KAFKA_PRODUCER, conf, NULL, 0);
-    f->mock = rd_kafka_mock_cluster_new(f->host, 2);
+    f->mock = mock_cluster_start(2);
     rd_kafka_mock_topic_create(f->mock, "events", 2, 2);
     rd_kafka_mock_partition_set_leader(f->mock, "events", 0, 1);
     rd_kafka_mock_partition_set_leader(f->mock, "events", 1, 2);
@@ -53,8 +49,7 @@ static int stop(void **state)
     kt_topology_clear(&f->topology);
     kt_client_close(f->client);
     kt_settings_free(f->settings);
-    rd_kafka_mock_cluster_destroy(f->mock);
-    rd_kafka_destroy(f->host);
+    mock_cluster_stop(f->mock);
     free(f);
     return 0;
 }

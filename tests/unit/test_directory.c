@@ -1,8 +1,8 @@
 /* The direct engine's directory against librdkafka's mock cluster, which can show any fault. */
+#include "mock_cluster.h"
 #include "producer/direct/directory.h"
 #include "settings_support.h"
 
-#include <librdkafka/rdkafka_mock.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -19,7 +19,6 @@ static const kt_route events = {.name = "events"};
 
 /* Two brokers, of which only the first is a bootstrap address. Broker 2 leads events-0. */
 typedef struct {
-    rd_kafka_t *host;
     rd_kafka_mock_cluster_t *mock;
     kt_settings *settings;
     kt_dialer *dialer;
@@ -33,10 +32,7 @@ static int start(void **state)
 {
     fixture *f = *state = calloc(1, sizeof *f);
     assert_non_null(f);
-    rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    rd_kafka_conf_set_log_cb(conf, NULL);
-    f->host = rd_kafka_new(RD_KAFKA_PRODUCER, conf, NULL, 0);
-    f->mock = rd_kafka_mock_cluster_new(f->host, 2);
+    f->mock = mock_cluster_start(2);
     rd_kafka_mock_topic_create(f->mock, "events", 1, 2);
     rd_kafka_mock_partition_set_leader(f->mock, "events", 0, 2);
 
@@ -64,8 +60,7 @@ static int stop(void **state)
     kt_dialer_close(f->dialer);
     kt_settings_free(f->settings);
     close(f->wake_fd);
-    rd_kafka_mock_cluster_destroy(f->mock);
-    rd_kafka_destroy(f->host);
+    mock_cluster_stop(f->mock);
     free(f);
     return 0;
 }

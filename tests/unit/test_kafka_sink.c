@@ -55,7 +55,7 @@ static void start(const rig *r, int events, const char *awaited_text)
         .agent = "a", .files = (const char *[]){"a.conf"}, .texts = &contents, .file_count = 1};
     EXPECT_OK(kt_flow_load(&request, &flow, &err));
     assert_int_equal(flow->sink_count, 1);
-    assert_int_equal(rd_kafka_brokers_add(r->mock_owner, servers), 1);
+    assert_int_equal(rd_kafka_brokers_add(rd_kafka_mock_cluster_handle(r->mock), servers), 1);
     awaited = awaited_text;
     logged = false;
     kt_logger logger = {.write = watch_log, .level = KT_LOG_INFO};
@@ -75,8 +75,8 @@ static int64_t await_records(const rig *r, int64_t least)
 {
     int64_t low, high = 0, deadline = kt_deadline(RIG_WAIT_MS);
     for (; high < least && kt_now_ms() < deadline; (void)poll(NULL, 0, LOOK_MS))
-        (void)rd_kafka_query_watermark_offsets(r->mock_owner, r->topic, 0, &low, &high,
-                                               RIG_WAIT_MS);
+        (void)rd_kafka_query_watermark_offsets(rd_kafka_mock_cluster_handle(r->mock), r->topic, 0,
+                                               &low, &high, RIG_WAIT_MS);
     assert_true(high >= least);
     return high;
 }
