@@ -25,7 +25,7 @@ enum {
     LONGEST_RETRY_MS = 2000,
 };
 
-typedef struct kt_lane {
+typedef struct kt_outlet_lane {
     kt_channel *channel;
     /* As an optional channel. */
     bool refusing; /* it missed the last put, so the next does not wait for it */

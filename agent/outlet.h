@@ -13,7 +13,7 @@ struct kt_outlet {
     struct kt_event_chain *chain; /* NULL without interceptors */
     struct kt_router *router;     /* NULL if every channel must have every event */
     const char *header;           /* the multiplexing selector's, or NULL */
-    struct kt_lane *lanes;        /* one for each channel */
+    struct kt_outlet_lane *lanes; /* one for each channel */
     size_t lane_count;
     int64_t unrouted;
     int64_t next_warning_ms, next_unrouted_warning_ms;

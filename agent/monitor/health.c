@@ -3,10 +3,10 @@
 
 typedef struct {
     kt_buffer *out;
-    kt_health health;
+    kt_health_level health;
 } verdict;
 
-static void add_problem(verdict *v, kt_health health, const char *kind, const char *name,
+static void add_problem(verdict *v, kt_health_level health, const char *kind, const char *name,
                         const char *what)
 {
     kt_buffer_printf(v->out, "%s\"%s ", v->health == KT_HEALTH_OK ? "" : ",", kind);
@@ -43,7 +43,7 @@ static void judge_parts(verdict *v, const kt_agent_status *status, kt_watched_ki
     }
 }
 
-kt_health kt_report_health(const kt_agent_status *status, kt_buffer *out)
+kt_health_level kt_report_health(const kt_agent_status *status, kt_buffer *out)
 {
     static const char *const names[] = {
         [KT_HEALTH_OK] = "ok", [KT_HEALTH_DEGRADED] = "degraded", [KT_HEALTH_FAILING] = "failing"};

@@ -7,12 +7,12 @@ typedef enum {
     KT_HEALTH_OK,
     KT_HEALTH_DEGRADED, /* events still flow */
     KT_HEALTH_FAILING
-} kt_health;
+} kt_health_level;
 
 void kt_report_flume(const kt_agent_status *status, kt_buffer *out);
 void kt_report_prometheus(const kt_agent_status *status, kt_buffer *out);
 void kt_report_status(const kt_agent_status *status, kt_buffer *out);
-kt_health kt_report_health(const kt_agent_status *status, kt_buffer *out);
+kt_health_level kt_report_health(const kt_agent_status *status, kt_buffer *out);
 kt_span kt_monitor_page(void);
 
 /* What the reports share. */

@@ -50,15 +50,15 @@ kt_sink_result kt_failover_turn(kt_processor *processor, kt_round *round)
 {
     for (size_t rank = 0; rank < processor->ranked; rank++) {
         size_t member = processor->ranking[rank];
-        kt_seat *seat = &processor->seats[member];
-        if (!kt_seat_available(seat, round))
+        kt_sink_seat *seat = &processor->seats[member];
+        if (!kt_sink_seat_available(seat, round))
             continue;
-        kt_sink_result result = kt_seat_turn(seat, round);
+        kt_sink_result result = kt_sink_seat_turn(seat, round);
         if (result == KT_SINK_READY)
             make_active(processor, member);
         if (result != KT_SINK_FAILED)
             return result;
-        kt_seat_exclude(seat, round->now(), processor->group->max_penalty_ms);
+        kt_sink_seat_exclude(seat, round->now(), processor->group->max_penalty_ms);
     }
     return KT_SINK_FAILED;
 }

@@ -38,11 +38,11 @@ static size_t next_choice(kt_processor *processor)
     return KT_NO_MEMBER;
 }
 
-static void back_off(const kt_processor *processor, kt_seat *seat, int64_t now)
+static void back_off(const kt_processor *processor, kt_sink_seat *seat, int64_t now)
 {
     if (now - seat->excluded_until >= FORGIVEN_AFTER_MS)
         seat->failures = 0;
-    kt_seat_exclude(seat, now, processor->group->max_timeout_ms);
+    kt_sink_seat_exclude(seat, now, processor->group->max_timeout_ms);
 }
 
 /* Only the members on other channels may still find events in this round. */
@@ -51,7 +51,7 @@ static void note_idle(kt_processor *processor, size_t member)
     if (processor->standing_choice == KT_NO_MEMBER)
         processor->standing_choice = member;
     for (size_t i = 0; i < processor->count; i++) {
-        if (kt_seats_share_channel(&processor->seats[member], &processor->seats[i]))
+        if (kt_sink_seats_share_channel(&processor->seats[member], &processor->seats[i]))
             processor->eligible[i] = false;
     }
 }
@@ -59,13 +59,13 @@ static void note_idle(kt_processor *processor, size_t member)
 kt_sink_result kt_load_balance_turn(kt_processor *processor, kt_round *round)
 {
     for (size_t i = 0; i < processor->count; i++)
-        processor->eligible[i] = kt_seat_available(&processor->seats[i], round);
+        processor->eligible[i] = kt_sink_seat_available(&processor->seats[i], round);
 
     kt_sink_result outcome = KT_SINK_FAILED;
     for (size_t member; (member = next_choice(processor)) != KT_NO_MEMBER;) {
-        kt_seat *seat = &processor->seats[member];
+        kt_sink_seat *seat = &processor->seats[member];
         processor->eligible[member] = false;
-        kt_sink_result result = kt_seat_turn(seat, round);
+        kt_sink_result result = kt_sink_seat_turn(seat, round);
         if (result == KT_SINK_IDLE) {
             note_idle(processor, member);
             outcome = KT_SINK_IDLE;

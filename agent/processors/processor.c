@@ -17,19 +17,19 @@ static int64_t doubled(int64_t base, int times, int64_t most)
     return value < most ? value : most;
 }
 
-bool kt_seat_available(const kt_seat *seat, const kt_round *round)
+bool kt_sink_seat_available(const kt_sink_seat *seat, const kt_round *round)
 {
     return !seat->failing || round->urgent || seat->excluded_until <= round->now();
 }
 
-kt_sink_result kt_seat_turn(kt_seat *seat, kt_round *round)
+kt_sink_result kt_sink_seat_turn(kt_sink_seat *seat, kt_round *round)
 {
     kt_sink_result result = seat->member.turn(seat->member.self, round);
     seat->failing = result == KT_SINK_FAILED;
     return result;
 }
 
-void kt_seat_exclude(kt_seat *seat, int64_t now, int64_t most_ms)
+void kt_sink_seat_exclude(kt_sink_seat *seat, int64_t now, int64_t most_ms)
 {
     if (seat->failures < MOST_DOUBLINGS)
         seat->failures++;
@@ -37,17 +37,17 @@ void kt_seat_exclude(kt_seat *seat, int64_t now, int64_t most_ms)
 }
 
 /* Whether a member that works drains this one's channel, so that no event waits for it. */
-static bool has_stand_in(const kt_processor *processor, const kt_seat *seat)
+static bool has_stand_in(const kt_processor *processor, const kt_sink_seat *seat)
 {
     /* Failover gives no turn to those behind the first that works. */
     for (size_t rank = 0; rank < processor->ranked; rank++) {
-        const kt_seat *other = &processor->seats[processor->ranking[rank]];
+        const kt_sink_seat *other = &processor->seats[processor->ranking[rank]];
         if (!other->failing)
-            return kt_seats_share_channel(other, seat);
+            return kt_sink_seats_share_channel(other, seat);
     }
     for (size_t i = 0; i < processor->count; i++) {
-        const kt_seat *other = &processor->seats[i];
-        if (!other->failing && kt_seats_share_channel(other, seat))
+        const kt_sink_seat *other = &processor->seats[i];
+        if (!other->failing && kt_sink_seats_share_channel(other, seat))
             return true;
     }
     return false;
@@ -58,7 +58,7 @@ static void plan_retry(const kt_processor *processor, bool all_failed, kt_round 
 {
     int64_t pause = doubled(FIRST_PAUSE_MS, processor->failed_rounds, LONGEST_PAUSE_MS);
     for (size_t i = 0; i < processor->count; i++) {
-        const kt_seat *seat = &processor->seats[i];
+        const kt_sink_seat *seat = &processor->seats[i];
         if (!seat->failing || (!all_failed && has_stand_in(processor, seat)))
             continue;
         int64_t now = round->now();
@@ -78,7 +78,7 @@ static kt_sink_result dispatch(kt_processor *processor, kt_round *round)
     case KT_PROCESSOR_DEFAULT:
         break;
     }
-    return kt_seat_turn(&processor->seats[0], round);
+    return kt_sink_seat_turn(&processor->seats[0], round);
 }
 
 static kt_sink_result take_turn(void *self, kt_round *round)
@@ -101,18 +101,18 @@ static kt_sink_result take_turn(void *self, kt_round *round)
     return result;
 }
 
-kt_member kt_processor_as_member(kt_processor *processor)
+kt_sink_member kt_processor_as_member(kt_processor *processor)
 {
     const kt_channel *channel = processor->seats[0].member.channel;
     for (size_t i = 1; i < processor->count; i++) {
         if (processor->seats[i].member.channel != channel)
             channel = NULL;
     }
-    return (kt_member){
+    return (kt_sink_member){
         .name = processor->group->name, .turn = take_turn, .self = processor, .channel = channel};
 }
 
-static kt_status prepare(kt_processor *processor, const kt_member *members, kt_error *err)
+static kt_status prepare(kt_processor *processor, const kt_sink_member *members, kt_error *err)
 {
     processor->seats = calloc(processor->count, sizeof *processor->seats);
     processor->names = calloc(processor->count, sizeof *processor->names);
@@ -129,7 +129,7 @@ static kt_status prepare(kt_processor *processor, const kt_member *members, kt_e
     return KT_OK;
 }
 
-kt_status kt_processor_open(const kt_flow_group *group, const kt_member *members,
+kt_status kt_processor_open(const kt_flow_group *group, const kt_sink_member *members,
                             const kt_logger *logger, kt_processor **out, kt_error *err)
 {
     *out = NULL;

@@ -19,16 +19,16 @@ typedef struct {
     kt_sink_result (*turn)(void *self, kt_round *round);
     void *self;
     const kt_channel *channel; /* NULL for a group that drains several */
-} kt_member;
+} kt_sink_member;
 
 typedef struct kt_processor kt_processor;
 
 /* Copies the members, which are in the group's order. The group and the logger outlive it. */
-kt_status kt_processor_open(const kt_flow_group *group, const kt_member *members,
+kt_status kt_processor_open(const kt_flow_group *group, const kt_sink_member *members,
                             const kt_logger *logger, kt_processor **out, kt_error *err);
 
 /* The group as a whole: to give it a turn, or to make it a member of another. */
-kt_member kt_processor_as_member(kt_processor *processor);
+kt_sink_member kt_processor_as_member(kt_processor *processor);
 
 void kt_processor_close(kt_processor *processor); /* accepts NULL */
 

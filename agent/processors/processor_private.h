@@ -7,16 +7,16 @@
 #define KT_NO_MEMBER SIZE_MAX
 
 typedef struct {
-    kt_member member;
+    kt_sink_member member;
     int failures;
     int64_t excluded_until; /* it gets no turn before then */
     bool failing;           /* its last turn failed */
-} kt_seat;
+} kt_sink_seat;
 
 struct kt_processor {
     const kt_flow_group *group;
     const kt_logger *logger;
-    kt_seat *seats;
+    kt_sink_seat *seats;
     const char **names;
     size_t count;
     int failed_rounds; /* in a row */
@@ -36,14 +36,14 @@ kt_sink_result kt_failover_turn(kt_processor *processor, kt_round *round);
 kt_status kt_load_balance_prepare(kt_processor *processor, kt_error *err);
 kt_sink_result kt_load_balance_turn(kt_processor *processor, kt_round *round);
 
-bool kt_seat_available(const kt_seat *seat, const kt_round *round);
-kt_sink_result kt_seat_turn(kt_seat *seat, kt_round *round);
+bool kt_sink_seat_available(const kt_sink_seat *seat, const kt_round *round);
+kt_sink_result kt_sink_seat_turn(kt_sink_seat *seat, kt_round *round);
 
 /* Counts a failure, and sets the member aside for Flume's 2^failures seconds, or `most_ms`. */
-void kt_seat_exclude(kt_seat *seat, int64_t now, int64_t most_ms);
+void kt_sink_seat_exclude(kt_sink_seat *seat, int64_t now, int64_t most_ms);
 
 /* Whether finding `idle` without events shows that there are none for `other` either. */
-static inline bool kt_seats_share_channel(const kt_seat *idle, const kt_seat *other)
+static inline bool kt_sink_seats_share_channel(const kt_sink_seat *idle, const kt_sink_seat *other)
 {
     return idle->member.channel && idle->member.channel == other->member.channel;
 }

@@ -28,7 +28,7 @@ typedef struct {
 
 struct kt_runner {
     kt_runner_setting setting;
-    kt_member top;
+    kt_sink_member top;
     running_sink *sinks; /* those of the whole tree */
     size_t sink_count;
     kt_processor **processors;
@@ -125,7 +125,7 @@ static void *run(void *argument)
     return NULL;
 }
 
-static kt_member add_sink(kt_runner *runner, size_t index)
+static kt_sink_member add_sink(kt_runner *runner, size_t index)
 {
     const kt_flow_sink *planned = &runner->setting.flow->sinks[index];
     running_sink *sink = &runner->sinks[runner->sink_count++];
@@ -134,17 +134,17 @@ static kt_member add_sink(kt_runner *runner, size_t index)
         .context = &runner->setting.sinks[index],
         .place = {.channel = runner->setting.channels[planned->channel], .wake = runner->wake},
     };
-    return (kt_member){.name = planned->part.name,
-                       .turn = sink_turn,
-                       .self = sink,
-                       .channel = sink->place.channel};
+    return (kt_sink_member){.name = planned->part.name,
+                            .turn = sink_turn,
+                            .self = sink,
+                            .channel = sink->place.channel};
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the flow limits how deep groups nest */
-static kt_status add_group(kt_runner *runner, size_t index, kt_member *out, kt_error *err)
+static kt_status add_group(kt_runner *runner, size_t index, kt_sink_member *out, kt_error *err)
 {
     const kt_flow_group *group = &runner->setting.flow->groups[index];
-    kt_member *members = calloc(group->member_count, sizeof *members);
+    kt_sink_member *members = calloc(group->member_count, sizeof *members);
     if (!members)
         return kt_fail_nomem(err);
     kt_status rc = KT_OK;

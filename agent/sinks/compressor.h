@@ -15,11 +15,11 @@ typedef enum {
     KT_COMPRESS_AVRO_SNAPPY,   /* one block, then the CRC-32 of the input */
     KT_COMPRESS_HADOOP_SNAPPY, /* blocks, each after its size before and after */
     KT_COMPRESS_HADOOP_LZ4,    /* likewise */
-} kt_compression;
+} kt_compressor_kind;
 
 /* Set `method` and zero the rest. One thread at a time. */
 typedef struct {
-    kt_compression method;
+    kt_compressor_kind method;
     kt_codecs codecs;
     void *deflater;
 } kt_compressor;

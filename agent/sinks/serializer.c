@@ -21,7 +21,7 @@ static const struct {
 
 static const struct {
     const char *name;
-    kt_compression method;
+    kt_compressor_kind method;
 } avro_codecs[] = {
     {"deflate", KT_COMPRESS_RAW_DEFLATE}, {"snappy", KT_COMPRESS_AVRO_SNAPPY},
     {"bzip2", KT_COMPRESS_BZIP2},         {"xz", KT_COMPRESS_XZ},
@@ -33,7 +33,7 @@ static const char avro_schema[] =
     "{\"name\":\"headers\",\"type\":{\"type\":\"map\",\"values\":\"string\"}},"
     "{\"name\":\"body\",\"type\":\"bytes\"}]}";
 
-static kt_compression avro_compression(const kt_serializer_conf *conf)
+static kt_compressor_kind avro_compression(const kt_serializer_conf *conf)
 {
     for (size_t i = 0; conf->codec && i < KT_COUNT(avro_codecs); i++)
         if (strcmp(conf->codec, avro_codecs[i].name) == 0)

@@ -52,20 +52,20 @@ static kt_sink_result scripted_turn(void *self, kt_round *round)
     return KT_SINK_READY;
 }
 
-static kt_member sink_on(char letter, size_t channel)
+static kt_sink_member sink_on(char letter, size_t channel)
 {
     scripted_sink *sink = &sinks[letter - 'a'];
     *sink = (scripted_sink){.name = {letter}, .waiting = &waiting[channel]};
-    return (kt_member){
+    return (kt_sink_member){
         .name = sink->name, .turn = scripted_turn, .self = sink, .channel = &channels[channel]};
 }
 
-static kt_member sink(char letter)
+static kt_sink_member sink(char letter)
 {
     return sink_on(letter, 0);
 }
 
-static kt_member open_group(group *g, const kt_member *members, size_t count)
+static kt_sink_member open_group(group *g, const kt_sink_member *members, size_t count)
 {
     static char name[] = "g";
     g->plan.name = name;
@@ -90,7 +90,7 @@ static group balance(const char *selector, bool backoff)
                             .max_timeout_ms = 10000}};
 }
 
-static const char *play(kt_member top, int rounds, bool urgent)
+static const char *play(kt_sink_member top, int rounds, bool urgent)
 {
     memset(trace, 0, sizeof trace);
     for (int i = 0; i < rounds; i++) {
@@ -115,7 +115,7 @@ static void a_lone_sink_is_retried_ever_more_slowly(void **state)
 {
     (void)state;
     group g = {.plan.processor = KT_PROCESSOR_DEFAULT};
-    kt_member top = open_group(&g, (kt_member[]){sink('a')}, 1);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a')}, 1);
     sinks[0].down = true;
     static const int64_t pauses[] = {250, 500, 1000, 2000, 4000, 5000};
     for (size_t i = 0; i < KT_COUNT(pauses); i++) {
@@ -135,7 +135,7 @@ static void penalties_double_up_to_the_most_and_end_with_a_delivery(void **state
 {
     (void)state;
     group g = failover(5, 10, 0);
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink('b')}, 2);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a'), sink('b')}, 2);
     EXPECT(top, 2, "bb");
     sinks[1].down = true;
     for (int failures = 1; failures < 80; failures++) {
@@ -157,7 +157,7 @@ static void failover_waits_for_the_first_penalty_unless_urgent(void **state)
 {
     (void)state;
     group g = failover(2, 1, 2); /* c ties with a, and is never used */
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink('b'), sink('c')}, 3);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a'), sink('b'), sink('c')}, 3);
     sinks[0].down = true;
     EXPECT(top, 1, "Ab");
     clock_ms += 500;
@@ -175,7 +175,7 @@ static void a_trickle_is_balanced_too(void **state)
 {
     (void)state;
     group g = balance("round_robin", false);
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink('b')}, 2);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a'), sink('b')}, 2);
     for (int i = 0; i < 4; i++) {
         waiting[0] = 1;
         EXPECT(top, 2, i % 2 ? "b." : "a.");
@@ -187,7 +187,7 @@ static void without_backoff_a_failed_member_keeps_its_turn(void **state)
 {
     (void)state;
     group g = balance("round_robin", false);
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink('b'), sink('c')}, 3);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a'), sink('b'), sink('c')}, 3);
     sinks[1].down = true;
     EXPECT(top, 4, "aBcaBc");
     waiting[0] = 0;
@@ -200,7 +200,7 @@ static void backoff_remembers_failures_for_an_hour(void **state)
 {
     (void)state;
     group g = balance("round_robin", true);
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink('b')}, 2);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a'), sink('b')}, 2);
     static const struct {
         int64_t healthy_ms, excluded_ms;
     } outages[] = {{0, 2000}, {0, 4000}, {3599999, 8000}, {0, 10000}, {3600000, 2000}};
@@ -221,7 +221,7 @@ static void random_reaches_every_member_that_works(void **state)
 {
     (void)state;
     group g = balance("random", false);
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink('b'), sink('c')}, 3);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink('a'), sink('b'), sink('c')}, 3);
     sinks[1].down = true;
     play(top, 1000, false);
     assert_int_equal(waiting[0], 99000);
@@ -236,7 +236,7 @@ static void an_empty_channel_does_not_hold_up_another(void **state)
 {
     (void)state;
     group g = balance("round_robin", true);
-    kt_member top = open_group(&g, (kt_member[]){sink_on('a', 0), sink_on('b', 1)}, 2);
+    kt_sink_member top = open_group(&g, (kt_sink_member[]){sink_on('a', 0), sink_on('b', 1)}, 2);
     waiting[0] = 0;
     EXPECT(top, 2, ".b.b");
     sinks[1].down = true;
@@ -250,8 +250,8 @@ static void a_nested_group_fails_when_all_of_its_members_do(void **state)
     (void)state;
     group pair = balance("round_robin", true);
     group outer = failover(2, 1, 0);
-    kt_member inner = open_group(&pair, (kt_member[]){sink('a'), sink('b')}, 2);
-    kt_member top = open_group(&outer, (kt_member[]){inner, sink('c')}, 2);
+    kt_sink_member inner = open_group(&pair, (kt_sink_member[]){sink('a'), sink('b')}, 2);
+    kt_sink_member top = open_group(&outer, (kt_sink_member[]){inner, sink('c')}, 2);
     EXPECT(top, 4, "abab");
     sinks[0].down = true;
     EXPECT(top, 2, "Abb");
@@ -268,7 +268,8 @@ static void a_standby_that_gets_no_turn_does_not_put_off_the_retry(void **state)
 {
     (void)state;
     group g = failover(3, 2, 1);
-    kt_member top = open_group(&g, (kt_member[]){sink('a'), sink_on('b', 1), sink('c')}, 3);
+    kt_sink_member top =
+        open_group(&g, (kt_sink_member[]){sink('a'), sink_on('b', 1), sink('c')}, 3);
     sinks[0].down = true;
     waiting[1] = 0;
     EXPECT(top, 1, "A.");

@@ -71,7 +71,7 @@ static void blocks_leave_in_input_order(void **state)
     assert_int_equal(kt_window_tally(test->window).lines[KT_LINE_ACKNOWLEDGED], 0);
 
     kt_window_let_go(first);
-    kt_tally tally = kt_window_tally(test->window);
+    kt_line_tally tally = kt_window_tally(test->window);
     assert_int_equal(tally.lines[KT_LINE_ACKNOWLEDGED], 3);
     assert_int_equal(tally.lines[KT_LINE_FAILED], 2);
     assert_int_equal(tally.first_missing.line, 3);

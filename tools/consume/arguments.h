@@ -24,7 +24,7 @@ typedef struct {
     bool skip_message_on_error;
     bool systest_events;
     bool new_consumer;
-    kt_layout layout;
+    kt_layout_flags layout;
     const char *formatter_config;
     const char *key_deserializer;
     const char *value_deserializer;

@@ -104,7 +104,8 @@ static bool applies_to_template(const char *property)
 }
 
 /* Refuses whatever the chosen layout would ignore. */
-static kt_status check_layout(const kt_layout *layout, const kt_config *properties, kt_error *err)
+static kt_status check_layout(const kt_layout_flags *layout, const kt_config *properties,
+                              kt_error *err)
 {
     if (!layout->json && !layout->template_text)
         return KT_OK;
@@ -119,7 +120,7 @@ static kt_status check_layout(const kt_layout *layout, const kt_config *properti
     return layout->json ? KT_OK : kt_template_check(layout->template_text, err);
 }
 
-kt_status kt_formatter_init(kt_formatter *formatter, const kt_layout *layout,
+kt_status kt_formatter_init(kt_formatter *formatter, const kt_layout_flags *layout,
                             const kt_config *properties, kt_error *err)
 {
     const char *class_name = layout->class_name;

@@ -9,7 +9,7 @@ typedef struct {
     const char *class_name;    /* --formatter */
     const char *template_text; /* --format */
     bool json;
-} kt_layout;
+} kt_layout_flags;
 
 typedef struct {
     bool json;
@@ -25,7 +25,7 @@ typedef struct {
 } kt_formatter;
 
 /* The result points into `properties` and the template. */
-kt_status kt_formatter_init(kt_formatter *formatter, const kt_layout *layout,
+kt_status kt_formatter_init(kt_formatter *formatter, const kt_layout_flags *layout,
                             const kt_config *properties, kt_error *err);
 
 /* Appends the whole record, or nothing. KT_ECORRUPT if it cannot be decoded. */

@@ -29,7 +29,7 @@ static kt_watch_view *view_for(const kt_groups_request *request)
     return redraws ? kt_watch_screen : kt_watch_log;
 }
 
-static kt_status take_sample(kt_groups_session *session, kt_watched *group, kt_error *err)
+static kt_status take_sample(kt_groups_session *session, kt_watched_group *group, kt_error *err)
 {
     kt_lag_sample sample;
     kt_status rc = kt_groups_session_ensure_client(session, err);
@@ -43,11 +43,11 @@ static kt_status take_sample(kt_groups_session *session, kt_watched *group, kt_e
 }
 
 /* Returns how many groups could not be sampled. */
-static size_t take_samples(kt_groups_session *session, kt_watched *groups)
+static size_t take_samples(kt_groups_session *session, kt_watched_group *groups)
 {
     size_t failed = 0;
     for (size_t i = 0; i < session->group_count && !kt_stop_requested(); i++) {
-        kt_watched *group = &groups[i];
+        kt_watched_group *group = &groups[i];
         group->name = session->groups[i];
         group->failure.code = take_sample(session, group, &group->failure);
         failed += group->failure.code != KT_OK;
@@ -64,7 +64,7 @@ static void pause_until(int64_t deadline)
 
 /* An outage is shown and outlasted, unless there was never anything to watch. */
 static int watch(kt_groups_session *session, const kt_groups_request *request, int64_t interval_ms,
-                 kt_watched *groups)
+                 kt_watched_group *groups)
 {
     kt_watch_view *view = view_for(request);
     size_t count = session->group_count;
@@ -108,7 +108,7 @@ int kt_groups_watch(kt_groups_session *session, const kt_groups_request *request
     if (kt_stop_catch_signals(&err) != KT_OK)
         return kt_failure(&err);
 
-    kt_watched *groups = calloc(session->group_count, sizeof *groups);
+    kt_watched_group *groups = calloc(session->group_count, sizeof *groups);
     if (!groups) {
         kt_fail_nomem(&err);
         return kt_failure(&err);

@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-static void put_line(kt_buffer *out, const kt_watched *group, int name_width)
+static void put_line(kt_buffer *out, const kt_watched_group *group, int name_width)
 {
     const kt_lag_sample *sample = &group->trend.last;
     kt_outlook outlook = kt_trend_outlook(&group->trend);
@@ -34,7 +34,7 @@ static void put_line(kt_buffer *out, const kt_watched *group, int name_width)
     kt_buffer_putc(out, '\n');
 }
 
-kt_status kt_watch_log(const kt_watched *groups, size_t count, bool first, kt_error *err)
+kt_status kt_watch_log(const kt_watched_group *groups, size_t count, bool first, kt_error *err)
 {
     int width = 15;
     for (size_t i = 0; i < count; i++) {
@@ -67,7 +67,7 @@ static json_t *count_or_null(int64_t count)
     return count < 0 ? json_null() : json_integer(count);
 }
 
-static json_t *sample_json(const kt_watched *group)
+static json_t *sample_json(const kt_watched_group *group)
 {
     static const char *const paces[] = {
         [KT_PACE_MEASURING] = "measuring",           [KT_PACE_UNKNOWN] = "unknown",
@@ -104,7 +104,7 @@ static json_t *sample_json(const kt_watched *group)
     /* clang-format on */
 }
 
-static json_t *failure_json(const kt_watched *group)
+static json_t *failure_json(const kt_watched_group *group)
 {
     kt_say_error("%s", group->failure.message);
     return json_pack("{sI so ss so}", "timestamp", (json_int_t)kt_epoch_ms(), "group",
@@ -112,11 +112,11 @@ static json_t *failure_json(const kt_watched *group)
                      kt_json_text(group->failure.message));
 }
 
-kt_status kt_watch_json(const kt_watched *groups, size_t count, bool first, kt_error *err)
+kt_status kt_watch_json(const kt_watched_group *groups, size_t count, bool first, kt_error *err)
 {
     (void)first;
     kt_status rc = KT_OK;
-    for (const kt_watched *group = groups; rc == KT_OK && group < groups + count; group++)
+    for (const kt_watched_group *group = groups; rc == KT_OK && group < groups + count; group++)
         rc = kt_json_print(group->failure.code == KT_OK ? sample_json(group) : failure_json(group),
                            err);
     return rc;

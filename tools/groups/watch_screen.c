@@ -101,7 +101,7 @@ static const char *style_of(kt_pace pace)
     }
 }
 
-static void draw_summary(screen *s, const kt_watched *group)
+static void draw_summary(screen *s, const kt_watched_group *group)
 {
     const kt_lag_sample *sample = &group->trend.last;
     size_t members = sample->group.member_count;
@@ -197,7 +197,7 @@ static void draw_partitions(screen *s, const kt_lag_sample *sample, size_t room)
     free(rows);
 }
 
-static void draw_group(screen *s, const kt_watched *group, size_t partition_room)
+static void draw_group(screen *s, const kt_watched_group *group, size_t partition_room)
 {
     end_line(s, PLAIN);
     if (group->failure.code == KT_OK) {
@@ -212,7 +212,7 @@ static void draw_group(screen *s, const kt_watched *group, size_t partition_room
 }
 
 /* For the first group's partitions: an equal share, and what the others have no use for. */
-static size_t table_room(const kt_watched *groups, size_t count, size_t lines)
+static size_t table_room(const kt_watched_group *groups, size_t count, size_t lines)
 {
     if (lines <= count * SUMMARY_LINES)
         return 0;
@@ -224,7 +224,7 @@ static size_t table_room(const kt_watched *groups, size_t count, size_t lines)
     return room;
 }
 
-kt_status kt_watch_screen(const kt_watched *groups, size_t count, bool first, kt_error *err)
+kt_status kt_watch_screen(const kt_watched_group *groups, size_t count, bool first, kt_error *err)
 {
     struct winsize size = {0};
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col <= INDENT || size.ws_row < 2)

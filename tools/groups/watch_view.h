@@ -8,10 +8,11 @@ typedef struct {
     const char *name;
     kt_trend trend;
     kt_error failure; /* of the latest attempt to sample it; its code is KT_OK if there was none */
-} kt_watched;
+} kt_watched_group;
 
 /* Shows one round of samples. `first` is set for the first round. */
-typedef kt_status kt_watch_view(const kt_watched *groups, size_t count, bool first, kt_error *err);
+typedef kt_status kt_watch_view(const kt_watched_group *groups, size_t count, bool first,
+                                kt_error *err);
 
 kt_watch_view kt_watch_screen;
 kt_watch_view kt_watch_log;

@@ -7,8 +7,8 @@ enum {
     SCRATCH_SIZE = 16 * 1024
 };
 
-struct kt_scratch {
-    struct kt_scratch *next;
+struct kt_block_scratch {
+    struct kt_block_scratch *next;
     size_t left; /* handed out from the end */
     alignas(max_align_t) char data[];
 };
@@ -33,7 +33,7 @@ void kt_block_free(kt_block *block)
     if (!block)
         return;
     while (block->scratch) {
-        struct kt_scratch *next = block->scratch->next;
+        struct kt_block_scratch *next = block->scratch->next;
         free(block->scratch);
         block->scratch = next;
     }
@@ -50,7 +50,7 @@ void kt_block_drop_text(kt_block *block)
 void *kt_block_alloc(kt_block *block, size_t size)
 {
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    struct kt_scratch *scratch = block->scratch;
+    struct kt_block_scratch *scratch = block->scratch;
     if (!scratch || scratch->left < size) {
         size_t room = size > SCRATCH_SIZE ? size : SCRATCH_SIZE;
         scratch = malloc(sizeof *scratch + room);

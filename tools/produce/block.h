@@ -43,11 +43,11 @@ typedef struct kt_block {
     size_t len;
     size_t capacity;
 
-    struct kt_scratch *scratch;
+    struct kt_block_scratch *scratch;
     size_t scratch_size;
 
-    struct kt_sender *sender; /* for the reports of its records */
-    int64_t *timestamps;      /* in a replay, what each line's record must keep, or -1 */
+    struct kt_line_sender *sender; /* for the reports of its records */
+    int64_t *timestamps;           /* in a replay, what each line's record must keep, or -1 */
 
     /* These belong to the window. */
     struct kt_window *window;

@@ -23,7 +23,8 @@ static void skip_to_line(kt_block *block, int64_t first)
     block->continues_line = false;
 }
 
-static kt_status feed_lines(kt_sender *sender, kt_line_reader *reader, int64_t first, kt_error *err)
+static kt_status feed_lines(kt_line_sender *sender, kt_line_reader *reader, int64_t first,
+                            kt_error *err)
 {
     for (;;) {
         if (sender->halted)
@@ -34,14 +35,15 @@ static kt_status feed_lines(kt_sender *sender, kt_line_reader *reader, int64_t f
             return rc == KT_ECLOSED ? KT_OK : rc;
         skip_to_line(block, first);
         if (block->line_count > 0)
-            kt_sender_send(sender, block);
+            kt_line_sender_send(sender, block);
         else
             kt_block_free(block);
     }
 }
 
 /* Sends one input from `*at` on, and leaves there the first line not read, or nowhere. */
-static kt_status feed_input(kt_sender *sender, const char *path, kt_line_place *at, kt_error *err)
+static kt_status feed_input(kt_line_sender *sender, const char *path, kt_line_place *at,
+                            kt_error *err)
 {
     kt_input input;
     kt_status rc = kt_input_open(&input, path, err);
@@ -74,7 +76,7 @@ static kt_status feed_input(kt_sender *sender, const char *path, kt_line_place *
     return rc;
 }
 
-kt_status kt_feed(kt_sender *sender, kt_line_place *unread, kt_error *err)
+kt_status kt_feed(kt_line_sender *sender, kt_line_place *unread, kt_error *err)
 {
     const kt_produce_options *options = sender->options;
     kt_status rc = KT_OK;

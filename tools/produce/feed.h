@@ -7,4 +7,4 @@
  * Returns when the inputs end, the sender halts or a stop is requested. `unread` is then the first
  * line that the sender was not given, or nowhere. Fails if an input cannot be read.
  */
-kt_status kt_feed(kt_sender *sender, kt_line_place *unread, kt_error *err);
+kt_status kt_feed(kt_line_sender *sender, kt_line_place *unread, kt_error *err);

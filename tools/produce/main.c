@@ -26,7 +26,7 @@ typedef struct {
     kt_config *reader_config;
     kt_config *producer_config;
     kt_failed_file *failed;
-    kt_sender sender;
+    kt_line_sender sender;
 } session;
 
 /* Before anything is sent, so that a mistyped last file does not leave a job half done. */
@@ -84,7 +84,7 @@ static kt_status open_text_parser(session *run, kt_error *err)
 static kt_status open_session(session *run, kt_error *err)
 {
     const kt_produce_options *options = run->options;
-    kt_sender *sender = &run->sender;
+    kt_line_sender *sender = &run->sender;
     kt_status rc;
     if ((!options->json && (rc = open_text_parser(run, err)) != KT_OK) ||
         (rc = kt_produce_options_producer_config(options, &run->producer_config, err)) != KT_OK ||
@@ -123,7 +123,7 @@ static void close_session(session *run)
 /* Once the producer is closed. `intact` is false if an input could not be read. */
 static int conclude(session *run, kt_line_place unread, bool intact, bool typed)
 {
-    kt_summary summary = {
+    kt_run_summary summary = {
         .tally = kt_window_tally(run->sender.window),
         .unread = unread,
         .saved_in = run->options->failed,
@@ -143,11 +143,11 @@ static int conclude(session *run, kt_line_place unread, bool intact, bool typed)
 
     /* At a prompt, Ctrl-C is just the usual way to leave. */
     bool input_ended = !unread.input || (typed && kt_stop_signal() == SIGINT);
-    if (intact && input_ended && kt_summary_undelivered(&summary) == 0)
+    if (intact && input_ended && kt_run_summary_undelivered(&summary) == 0)
         return KT_EXIT_OK;
     if (kt_stop_signal())
         kt_say_error("%s", kt_stop_signal() == SIGINT ? "interrupted" : "terminated");
-    kt_summary_say(&summary);
+    kt_run_summary_say(&summary);
     return KT_EXIT_FAILURE;
 }
 
@@ -155,7 +155,7 @@ static int send_inputs(session *run)
 {
     const kt_strings *inputs = &run->options->inputs;
     bool typed = inputs->count == 1 && kt_input_is_terminal(inputs->items[0]);
-    kt_sender *sender = &run->sender;
+    kt_line_sender *sender = &run->sender;
     kt_watchdog watchdog = {.producer = sender->producer,
                             .window = sender->window,
                             .topic = run->options->topic,

@@ -25,7 +25,7 @@ static void say_at(kt_line_place where, const char *message)
     kt_say_error("line %" PRId64 " of %s: %s", where.line, where.input, message);
 }
 
-static void list_refusal(kt_sender *sender, kt_line_place where, const char *message)
+static void list_refusal(kt_line_sender *sender, kt_line_place where, const char *message)
 {
     if (sender->refusals > MAX_REFUSALS_LISTED)
         return;
@@ -36,7 +36,8 @@ static void list_refusal(kt_sender *sender, kt_line_place where, const char *mes
 }
 
 /* On the sending thread or the report thread. */
-static void fail_line(kt_sender *sender, kt_block *block, kt_line *line, const kt_report *report)
+static void fail_line(kt_line_sender *sender, kt_block *block, kt_line *line,
+                      const kt_report *report)
 {
     kt_line_place where = kt_block_position(block, (size_t)(line - block->lines));
     if (is_fault_of_line(report->status) && report->outcome == KT_NOT_WRITTEN) {
@@ -75,7 +76,7 @@ static void on_report(void *context, const kt_report *report)
     kt_window_release(block, 1);
 }
 
-static void refuse_long_line(kt_sender *sender, kt_block *block, size_t index)
+static void refuse_long_line(kt_line_sender *sender, kt_block *block, size_t index)
 {
     block->lines[index].fate = KT_LINE_REFUSED;
     if (kt_block_lacks_start(block, index))
@@ -115,7 +116,8 @@ static kt_status note_timestamp(kt_block *block, size_t index, const kt_record *
 }
 
 /* The producer would wait max.block.ms for the partition to appear. */
-static kt_status check_partition(const kt_sender *sender, const kt_record *record, kt_error *err)
+static kt_status check_partition(const kt_line_sender *sender, const kt_record *record,
+                                 kt_error *err)
 {
     if (!sender->options->keep_partitions || record->partition < sender->partition_count)
         return KT_OK;
@@ -126,7 +128,8 @@ static kt_status check_partition(const kt_sender *sender, const kt_record *recor
 }
 
 /* Adds the line's record to those waiting to be sent, unless it is not fit to be. */
-static void prepare_line(kt_sender *sender, kt_block *block, size_t index, const kt_record *blank)
+static void prepare_line(kt_line_sender *sender, kt_block *block, size_t index,
+                         const kt_record *blank)
 {
     const kt_produce_options *options = sender->options;
     kt_bytes text = kt_block_text(block, index);
@@ -155,7 +158,7 @@ static void prepare_line(kt_sender *sender, kt_block *block, size_t index, const
     sender->halted = true;
 }
 
-static void prepare_lines(kt_sender *sender, kt_block *block)
+static void prepare_lines(kt_line_sender *sender, kt_block *block)
 {
     /* Copying a record is several times quicker than the string instruction that zeroes one. */
     kt_record blank = {.topic = sender->options->topic};
@@ -169,7 +172,7 @@ static void prepare_lines(kt_sender *sender, kt_block *block)
 }
 
 /* The memory that the block will tie up. Its bytes are copied once more, into requests. */
-static size_t cost_of(const kt_sender *sender, const kt_block *block)
+static size_t cost_of(const kt_line_sender *sender, const kt_block *block)
 {
     size_t cost = sizeof *block + block->capacity + block->scratch_size + block->len;
     for (size_t i = 0; i < sender->record_count; i++)
@@ -178,14 +181,15 @@ static size_t cost_of(const kt_sender *sender, const kt_block *block)
 }
 
 /* A full window cannot add to any batch, so a long linger.ms would be waited out for nothing. */
-static void await_room(kt_sender *sender, size_t cost)
+static void await_room(kt_line_sender *sender, size_t cost)
 {
     while (!kt_window_await_room(sender->window, cost, HURRY_AFTER_MS))
         (void)kt_producer_flush(sender->producer, HURRY_AFTER_MS / 5, NULL);
 }
 
 /* Sends records until the producer refuses one. Returns how many are dealt with, that one too. */
-static size_t send_some(kt_sender *sender, kt_block *block, const kt_record *records, size_t count)
+static size_t send_some(kt_line_sender *sender, kt_block *block, const kt_record *records,
+                        size_t count)
 {
     kt_error err;
     size_t accepted = 0;
@@ -202,13 +206,13 @@ static size_t send_some(kt_sender *sender, kt_block *block, const kt_record *rec
     return accepted + 1;
 }
 
-static void send_together(kt_sender *sender, kt_block *block)
+static void send_together(kt_line_sender *sender, kt_block *block)
 {
     for (size_t done = 0; done < sender->record_count && !kt_stop_requested();)
         done += send_some(sender, block, sender->records + done, sender->record_count - done);
 }
 
-static void send_one_by_one(kt_sender *sender, kt_block *block)
+static void send_one_by_one(kt_line_sender *sender, kt_block *block)
 {
     for (size_t i = 0; i < sender->record_count && !kt_stop_requested(); i++) {
         const kt_line *line = sender->records[i].tag;
@@ -221,7 +225,7 @@ static void send_one_by_one(kt_sender *sender, kt_block *block)
     }
 }
 
-void kt_sender_send(kt_sender *sender, kt_block *block)
+void kt_line_sender_send(kt_line_sender *sender, kt_block *block)
 {
     sender->halted |= kt_stop_requested();
     prepare_lines(sender, block);

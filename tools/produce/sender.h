@@ -8,7 +8,7 @@
 #include "tools/produce/window.h"
 
 /* Set the first seven members and zero the rest. It must outlive the producer's last report. */
-typedef struct kt_sender {
+typedef struct kt_line_sender {
     const kt_produce_options *options;
     kt_producer *producer;
     kt_parser *parser;
@@ -23,11 +23,11 @@ typedef struct kt_sender {
     atomic_uint refusals;
     atomic_bool failure_named;
     _Atomic int64_t restamped; /* records that were stored with another timestamp than theirs */
-} kt_sender;
+} kt_line_sender;
 
 /*
  * Takes the block, waiting for room in the window. An oversized or rejected line is reported and
  * passed over. An unparsable one halts the sender, as does a stop request; after that, blocks are
  * only accounted for. A failure that is not the line's own fault requests a stop.
  */
-void kt_sender_send(kt_sender *sender, kt_block *block);
+void kt_line_sender_send(kt_line_sender *sender, kt_block *block);

@@ -10,18 +10,18 @@ static const char *plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-static int64_t count_failed(const kt_tally *tally)
+static int64_t count_failed(const kt_line_tally *tally)
 {
     return tally->lines[KT_LINE_REFUSED] + tally->lines[KT_LINE_FAILED] +
            tally->lines[KT_LINE_MAYBE_WRITTEN];
 }
 
-int64_t kt_summary_undelivered(const kt_summary *summary)
+int64_t kt_run_summary_undelivered(const kt_run_summary *summary)
 {
     return count_failed(&summary->tally) + summary->tally.lines[KT_LINE_UNSENT];
 }
 
-static void say_counts(const kt_summary *summary)
+static void say_counts(const kt_run_summary *summary)
 {
     const int64_t *lines = summary->tally.lines;
     int64_t failed = count_failed(&summary->tally);
@@ -44,10 +44,10 @@ static void say_resume(const char *lead, kt_line_place from)
                 from.input, from.line);
 }
 
-void kt_summary_say(const kt_summary *summary)
+void kt_run_summary_say(const kt_run_summary *summary)
 {
-    const kt_tally *tally = &summary->tally;
-    int64_t undelivered = kt_summary_undelivered(summary);
+    const kt_line_tally *tally = &summary->tally;
+    int64_t undelivered = kt_run_summary_undelivered(summary);
     say_counts(summary);
     if (summary->saved_in && undelivered > 0) {
         kt_say_note("saved %" PRId64 " line%s in %s", undelivered, plural(undelivered),

@@ -17,7 +17,7 @@ struct kt_window {
     size_t budget;
     size_t spent;
     uint64_t blocks_retired;
-    kt_tally tally;
+    kt_line_tally tally;
     kt_failed_file *failed;
 };
 
@@ -75,7 +75,7 @@ void kt_window_admit(kt_window *window, kt_block *block, size_t cost)
     pthread_mutex_unlock(&window->lock);
 }
 
-static void count_line(kt_tally *tally, const kt_block *block, size_t index)
+static void count_line(kt_line_tally *tally, const kt_block *block, size_t index)
 {
     kt_line_fate fate = block->lines[index].fate;
     tally->lines[fate]++;
@@ -131,10 +131,10 @@ void kt_window_let_go(kt_block *block)
     kt_window_release(block, SENDER_HOLD);
 }
 
-kt_tally kt_window_tally(kt_window *window)
+kt_line_tally kt_window_tally(kt_window *window)
 {
     pthread_mutex_lock(&window->lock);
-    kt_tally tally = window->tally;
+    kt_line_tally tally = window->tally;
     pthread_mutex_unlock(&window->lock);
     return tally;
 }

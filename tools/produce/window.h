@@ -16,7 +16,7 @@ typedef struct {
     int64_t lines[KT_LINE_FATES];
     kt_line_place first_missing; /* the first line that a second attempt could deliver */
     int64_t acknowledged_since;  /* lines after that one, which resuming there would repeat */
-} kt_tally;
+} kt_line_tally;
 
 /* `failed` may be NULL; a failure to write it requests a stop. NULL when out of memory. */
 kt_window *kt_window_new(size_t budget, kt_failed_file *failed);
@@ -39,7 +39,7 @@ void kt_window_hold(kt_block *block, size_t count);
 void kt_window_release(kt_block *block, size_t count);
 
 /* Of the blocks that have left. */
-kt_tally kt_window_tally(kt_window *window);
+kt_line_tally kt_window_tally(kt_window *window);
 
 /* A value that changes whenever the oldest block makes progress; 0 while the window is empty. */
 uint64_t kt_window_pulse(kt_window *window);

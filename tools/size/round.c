@@ -28,7 +28,7 @@ static kt_status check_side(kt_status rc, const kt_round_side *side, const char 
     return KT_OK;
 }
 
-static kt_status write_topic(const kt_round_plan *plan, const char *topic, kt_round *round,
+static kt_status write_topic(const kt_round_plan *plan, const char *topic, kt_round_result *round,
                              kt_error *err)
 {
     kt_load_watch *watch;
@@ -47,7 +47,7 @@ static kt_status write_topic(const kt_round_plan *plan, const char *topic, kt_ro
     return check_side(rc, &round->producer, "writing to", err);
 }
 
-static kt_status read_topic(const kt_round_plan *plan, const char *topic, kt_round *round,
+static kt_status read_topic(const kt_round_plan *plan, const char *topic, kt_round_result *round,
                             kt_error *err)
 {
     kt_load_watch *watch;
@@ -68,9 +68,9 @@ static kt_status read_topic(const kt_round_plan *plan, const char *topic, kt_rou
 }
 
 kt_status kt_round_run(const kt_round_plan *plan, kt_scratch *scratch, int32_t partitions,
-                       kt_round *out, kt_error *err)
+                       kt_round_result *out, kt_error *err)
 {
-    *out = (kt_round){0};
+    *out = (kt_round_result){0};
     if (kt_stop_requested())
         return kt_fail(err, KT_ECLOSED, "interrupted");
     kt_status rc = kt_scratch_create(scratch, partitions, err);

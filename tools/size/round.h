@@ -20,7 +20,7 @@ typedef struct {
     kt_round_side producer;
     kt_round_side consumer;
     int64_t written_bytes;
-} kt_round;
+} kt_round_result;
 
 kt_status kt_round_run(const kt_round_plan *plan, kt_scratch *scratch, int32_t partitions,
-                       kt_round *out, kt_error *err);
+                       kt_round_result *out, kt_error *err);

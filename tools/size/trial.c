@@ -167,7 +167,7 @@ void kt_trial_close(kt_trial *trial)
     free(trial);
 }
 
-static void note_round(kt_trial *trial, const kt_round *round)
+static void note_round(kt_trial *trial, const kt_round_result *round)
 {
     kt_trial_conditions *conditions = &trial->conditions;
     conditions->brokers = trial->scratch.brokers;
@@ -188,7 +188,7 @@ static kt_status run_series(kt_trial *trial, int32_t partitions, series *out, kt
     for (int i = 0; i < trial->repeats; i++) {
         kt_progress_show("measuring %" PRId32 " partition%s: round %d of %d", partitions,
                          partitions == 1 ? "" : "s", i + 1, trial->repeats);
-        kt_round round;
+        kt_round_result round;
         kt_status rc = kt_round_run(&trial->round, &trial->scratch, partitions, &round, err);
         kt_progress_clear();
         if (rc != KT_OK)

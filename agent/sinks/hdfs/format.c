@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     const char *java_class;
     const char *extension;
-    kt_compression method;
+    kt_compressor_kind method;
 } hadoop_codec;
 
 static const hadoop_codec codecs[] = {
