@@ -8,14 +8,14 @@
 #include <inttypes.h>
 
 /* The nearest place at or before `offset` that is known without the index. */
-static kt_place known_place(const kt_segment *segment, int64_t offset)
+static kt_log_place known_place(const kt_segment *segment, int64_t offset)
 {
     const kt_summary *now = &segment->now;
     if (now->last_position >= 0 && offset >= now->last_base_offset)
-        return (kt_place){now->last_base_offset, now->last_position};
+        return (kt_log_place){now->last_base_offset, now->last_position};
     if (offset >= segment->bookmark.offset)
         return segment->bookmark;
-    return (kt_place){segment->base_offset, 0};
+    return (kt_log_place){segment->base_offset, 0};
 }
 
 /* How far the bytes from `position` are verified and free of holes. */
@@ -26,7 +26,7 @@ static int64_t sound_until(const kt_segment *segment, int64_t position)
     return hole < verified ? hole : verified;
 }
 
-static void give_region(kt_segment *segment, int64_t position, kt_place end, kt_region *out)
+static void give_region(kt_segment *segment, int64_t position, kt_log_place end, kt_region *out)
 {
     segment->bookmark = end;
     *out = (kt_region){.file = kt_file_retain(segment->file),
@@ -39,7 +39,7 @@ static void give_region(kt_segment *segment, int64_t position, kt_place end, kt_
 static kt_status find_batch(kt_segment *segment, kt_scan *scan, int64_t offset, kt_batch *batch,
                             kt_error *err)
 {
-    kt_place place = known_place(segment, offset);
+    kt_log_place place = known_place(segment, offset);
     scan->position = place.position;
     scan->next_offset = place.offset;
     kt_status rc = kt_segment_seek_offset(segment, scan, offset, err);
@@ -50,12 +50,12 @@ static kt_status find_batch(kt_segment *segment, kt_scan *scan, int64_t offset, 
 }
 
 /* Where the batches from the scan's position stop being side by side, or pass `limit`. */
-static kt_status find_end(kt_segment *segment, kt_scan *scan, int64_t limit, kt_place *end,
+static kt_status find_end(kt_segment *segment, kt_scan *scan, int64_t limit, kt_log_place *end,
                           kt_error *err)
 {
     int64_t from = scan->position, sound = sound_until(segment, from);
     if (sound >= scan->size && limit >= scan->size) {
-        *end = (kt_place){segment->now.end_offset, scan->size};
+        *end = (kt_log_place){segment->now.end_offset, scan->size};
         return KT_OK;
     }
     kt_status rc = KT_OK;
@@ -63,7 +63,7 @@ static kt_status find_end(kt_segment *segment, kt_scan *scan, int64_t limit, kt_
     if (leap - from > KT_SCAN_HEADERS)
         rc = kt_segment_seek_position(segment, scan, leap, err);
     for (kt_batch batch; rc == KT_OK; kt_scan_advance(scan, &batch)) {
-        *end = (kt_place){scan->next_offset, scan->position};
+        *end = (kt_log_place){scan->next_offset, scan->position};
         if (limit - scan->position < KT_BATCH_HEADER_SIZE)
             break;
         rc = kt_segment_next(segment, scan, &batch, err);
@@ -88,7 +88,7 @@ static kt_status scan_region(kt_segment *segment, kt_scan *scan, int64_t offset,
     if ((int64_t)first.size > max_bytes && !at_least_one)
         return KT_OK;
     int64_t position = scan->position;
-    kt_place end;
+    kt_log_place end;
     kt_scan_advance(scan, &first);
     if ((rc = find_end(segment, scan, position + max_bytes, &end, err)) == KT_OK)
         give_region(segment, position, end, out);
@@ -101,11 +101,11 @@ static kt_status read_segment(kt_segment *segment, int64_t offset, int64_t max_b
     const kt_summary *now = &segment->now;
     if (offset >= now->end_offset || now->size == 0)
         return KT_ENOTFOUND;
-    kt_place place = known_place(segment, offset);
+    kt_log_place place = known_place(segment, offset);
     if (place.offset == offset && place.position < now->size &&
         now->size - place.position <= max_bytes &&
         sound_until(segment, place.position) >= now->size) {
-        give_region(segment, place.position, (kt_place){now->end_offset, now->size}, out);
+        give_region(segment, place.position, (kt_log_place){now->end_offset, now->size}, out);
         return KT_OK;
     }
     kt_scan scan;

@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     int64_t offset;
     int64_t position;
-} kt_place;
+} kt_log_place;
 
 typedef struct {
     kt_seglog *log;
@@ -52,9 +52,9 @@ typedef struct {
     kt_index times;
     bool indexes_unverified;
 
-    kt_ranges verified; /* written or checksummed by this process */
-    kt_ranges holes;    /* damage */
-    kt_place bookmark;  /* where the latest read ended */
+    kt_ranges verified;    /* written or checksummed by this process */
+    kt_ranges holes;       /* damage */
+    kt_log_place bookmark; /* where the latest read ended */
 } kt_segment;
 
 /* <dir>/<offset, in 20 digits><suffix>. A log's folder is short enough for any of them. */

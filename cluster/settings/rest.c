@@ -37,7 +37,7 @@ static bool is_owned(const char *name)
     return false;
 }
 
-static const kt_rule *find_rule(const char *name)
+static const kt_setting_rule *find_rule(const char *name)
 {
     for (size_t i = 0; kt_rule_at(i); i++)
         if (strcmp(kt_rule_at(i)->name, name) == 0)
@@ -183,7 +183,7 @@ static kt_status resolve_rdkafka_name(kt_resolver *r, const kt_config_entry *ent
                          "or set kt.engine=librdkafka");
 }
 
-static bool is_tolerated(const kt_rule *rule, kt_span value)
+static bool is_tolerated(const kt_setting_rule *rule, kt_span value)
 {
     kt_shown text = kt_show(value);
     kt_span rest = kt_span_of(rule->tolerated ? rule->tolerated : ""), item;
@@ -193,8 +193,8 @@ static bool is_tolerated(const kt_rule *rule, kt_span value)
     return value.len == 0;
 }
 
-static kt_status apply_rule(kt_resolver *r, const kt_rule *rule, const kt_config_entry *entry,
-                            kt_error *err)
+static kt_status apply_rule(kt_resolver *r, const kt_setting_rule *rule,
+                            const kt_config_entry *entry, kt_error *err)
 {
     const kt_logger *logger = &r->settings->logger;
     switch (rule->roles & r->settings->role ? rule->action : KT_RULE_IGNORE) {
@@ -225,7 +225,7 @@ static kt_status resolve_entry(kt_resolver *r, const kt_config_entry *entry, kt_
 {
     if (is_owned(entry->name) || is_for_plugin(entry->name))
         return KT_OK;
-    const kt_rule *rule = find_rule(entry->name);
+    const kt_setting_rule *rule = find_rule(entry->name);
     if (rule)
         return apply_rule(r, rule, entry, err);
     if (kt_rdkafka_knows(r->probe, entry->name))

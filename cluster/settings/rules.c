@@ -34,7 +34,7 @@ static const char own_partitioner[] =
     "libkt chooses partitions itself, as Java does; use partitioner.class";
 static const char own_events[] = "kt handles librdkafka's events itself; remove the property";
 
-static const kt_rule rules[] = {
+static const kt_setting_rule rules[] = {
     /* Java classes, and features that kt lacks. */
     REFUSE("key.serializer", KT_ROLE_PRODUCER, BYTE_CLASSES("Serializer"), no_serializer),
     REFUSE("value.serializer", KT_ROLE_PRODUCER, BYTE_CLASSES("Serializer"), no_serializer),
@@ -153,7 +153,7 @@ static const kt_rule rules[] = {
     IGNORE("sasl.oauthbearer.sub.claim.name"),
 };
 
-const kt_rule *kt_rule_at(size_t index)
+const kt_setting_rule *kt_rule_at(size_t index)
 {
     return index < KT_COUNT(rules) ? &rules[index] : NULL;
 }

@@ -16,7 +16,7 @@ typedef struct {
     kt_rule_action action;
     const char *tolerated; /* comma-separated values that are not refused; may be NULL */
     const char *reason;    /* with the remedy */
-} kt_rule;
+} kt_setting_rule;
 
 /* NULL past the last. */
-const kt_rule *kt_rule_at(size_t index);
+const kt_setting_rule *kt_rule_at(size_t index);

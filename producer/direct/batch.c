@@ -109,7 +109,7 @@ void kt_direct_batch_pieces(const kt_direct_batch *batch, struct iovec *pieces)
             *pieces++ = (struct iovec){tile->start, (size_t)(tile->at - tile->start)};
 }
 
-void kt_direct_batch_report(kt_direct_batch *batch, const kt_verdict *verdict,
+void kt_direct_batch_report(kt_direct_batch *batch, const kt_batch_verdict *verdict,
                             const kt_engine_host *host)
 {
     const kt_batch_body *body = kt_body_of(batch);

@@ -66,10 +66,10 @@ typedef struct {
     /* Optional: the text for one record of a refused batch, or NULL for `message`. */
     const char *(*message_of)(void *context, int32_t index);
     void *context;
-} kt_verdict;
+} kt_batch_verdict;
 
 /* Reports every record, in order. The caller settles. The bytes stay valid until the release. */
-void kt_direct_batch_report(kt_direct_batch *batch, const kt_verdict *verdict,
+void kt_direct_batch_report(kt_direct_batch *batch, const kt_batch_verdict *verdict,
                             const kt_engine_host *host);
 
 void kt_direct_batch_release(kt_direct_batch *batch, kt_pool *pool);

@@ -19,7 +19,7 @@
 typedef struct {
     kt_report_fn *on_report;
     void *context;
-} kt_listener;
+} kt_batch_listener;
 
 /* What the report of a record needs. Only those that somebody listens to have one. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 
 enum {
     KT_NOTE_GENERATION = 1,
-    KT_NOTE_NEW_LISTENER = 2, /* a kt_listener lies below it, for this and later notes */
+    KT_NOTE_NEW_LISTENER = 2, /* a kt_batch_listener lies below it, for this and later notes */
     KT_NOTE_INDEX_SHIFT = 2,
 };
 
@@ -43,7 +43,7 @@ static inline int32_t kt_note_index(const kt_note *note)
     return (int32_t)(note->marks >> KT_NOTE_INDEX_SHIFT);
 }
 
-#define KT_NOTE_MOST (sizeof(kt_note) + sizeof(kt_listener))
+#define KT_NOTE_MOST (sizeof(kt_note) + sizeof(kt_batch_listener))
 
 typedef struct {
     kt_direct_batch batch;
@@ -53,8 +53,8 @@ typedef struct {
     size_t limit;  /* of `size`, for any record but the first */
     int64_t base_timestamp;
     int64_t max_timestamp;
-    kt_refund unheard;    /* the charges of the records without a note */
-    kt_listener listener; /* of the newest note */
+    kt_refund unheard;          /* the charges of the records without a note */
+    kt_batch_listener listener; /* of the newest note */
 
     size_t expected;    /* bytes of tiles that it will probably fill */
     size_t taken;       /* bytes of tiles that it has */
@@ -107,7 +107,7 @@ const uint8_t *kt_body_records(const kt_batch_body *body, kt_buffer *spare);
 typedef struct {
     const kt_tile *tile;
     const uint8_t *at;
-    kt_listener listener;
+    kt_batch_listener listener;
 } kt_note_reader;
 
 static inline kt_note_reader kt_body_notes(const kt_batch_body *body)
@@ -129,7 +129,8 @@ static inline const kt_note *kt_note_next(kt_note_reader *reader, kt_ticket *tic
     if (reader->at - reader->tile->floor > 4 * KT_CACHE_LINE)
         __builtin_prefetch(reader->at - 4 * KT_CACHE_LINE);
     if (note->marks & KT_NOTE_NEW_LISTENER)
-        memcpy(&reader->listener, reader->at -= sizeof(kt_listener), sizeof(kt_listener));
+        memcpy(&reader->listener, reader->at -= sizeof(kt_batch_listener),
+               sizeof(kt_batch_listener));
     *ticket = (kt_ticket){
         .on_report = reader->listener.on_report,
         .context = reader->listener.context,
@@ -178,8 +179,8 @@ static inline void kt_body_enter(kt_batch_body *body, const kt_ticket *ticket, i
                  ticket->generation,
     };
     if (new_listener) {
-        body->listener = (kt_listener){ticket->on_report, ticket->context};
-        memcpy(floor -= sizeof(kt_listener), &body->listener, sizeof(kt_listener));
+        body->listener = (kt_batch_listener){ticket->on_report, ticket->context};
+        memcpy(floor -= sizeof(kt_batch_listener), &body->listener, sizeof(kt_batch_listener));
     }
     body->tail->floor = floor;
     kt_prefetch_to_write(floor, -2 * KT_CACHE_LINE);

@@ -16,5 +16,5 @@ void kt_excuse_free(kt_excuse *excuse);
 
 const kt_error *kt_excuse_error(const kt_excuse *excuse);
 
-/* As a kt_verdict's message_of; `context` is the excuse. */
+/* As a kt_batch_verdict's message_of; `context` is the excuse. */
 const char *kt_excuse_message_of(void *context, int32_t index);

@@ -25,7 +25,7 @@ static void release_cargo(kt_sender *sender, kt_produce_call *call)
 
 static void retire_oldest(kt_sender *sender, kt_link *link)
 {
-    kt_flight *flight = STAILQ_FIRST(&link->flights);
+    kt_link_flight *flight = STAILQ_FIRST(&link->flights);
     release_cargo(sender, &flight->call);
     STAILQ_REMOVE_HEAD(&link->flights, in_link);
     STAILQ_INSERT_HEAD(&link->spares, flight, in_link);
@@ -84,7 +84,7 @@ static void obey_throttle(const kt_sender *sender, kt_link *link, int32_t thrott
     if (link->paused_until < link->throttled_until)
         link->paused_until = link->throttled_until;
     int64_t deadline = link->paused_until + sender->settings->producer.request_timeout_ms;
-    for (kt_flight *flight = STAILQ_FIRST(&link->flights); flight;
+    for (kt_link_flight *flight = STAILQ_FIRST(&link->flights); flight;
          flight = STAILQ_NEXT(flight, in_link))
         flight->deadline = deadline;
 }
@@ -116,10 +116,10 @@ kt_status kt_flights_finish(kt_sender *sender, kt_link *link, kt_error *err)
     return KT_OK;
 }
 
-static kt_flight *spare_flight(kt_link *link)
+static kt_link_flight *spare_flight(kt_link *link)
 {
     if (STAILQ_EMPTY(&link->spares)) {
-        kt_flight *flight = calloc(1, sizeof *flight);
+        kt_link_flight *flight = calloc(1, sizeof *flight);
         if (flight)
             STAILQ_INSERT_HEAD(&link->spares, flight, in_link);
     }
@@ -129,7 +129,7 @@ static kt_flight *spare_flight(kt_link *link)
 bool kt_flights_send(kt_sender *sender, kt_link *link, int64_t now)
 {
     const kt_producer_settings *producer = &sender->settings->producer;
-    kt_flight *flight = spare_flight(link);
+    kt_link_flight *flight = spare_flight(link);
     if (!flight)
         return false;
     kt_produce_call *call = &flight->call;

@@ -29,7 +29,7 @@ kt_link *kt_link_new(const kt_leader *broker)
 
 void kt_link_free(kt_link *link)
 {
-    kt_flight *flight;
+    kt_link_flight *flight;
     while ((flight = STAILQ_FIRST(&link->spares))) {
         STAILQ_REMOVE_HEAD(&link->spares, in_link);
         free(flight->call.cargo);

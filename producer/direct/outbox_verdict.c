@@ -73,7 +73,7 @@ static void mend_sequence(kt_outbox *outbox)
 
 static void report(const kt_outbox *outbox, kt_direct_batch *batch)
 {
-    kt_verdict verdict = {
+    kt_batch_verdict verdict = {
         .outcome = outbox->rules->settings->producer.acks == 0 ? KT_MAYBE_WRITTEN : KT_WRITTEN,
         .base_offset = batch->base_offset,
         .append_time_ms = batch->append_time_ms,

@@ -41,13 +41,13 @@ typedef struct kt_slot {
 
 TAILQ_HEAD(kt_slot_list, kt_slot);
 
-typedef struct kt_flight {
+typedef struct kt_link_flight {
     kt_produce_call call;
     int64_t deadline;
-    STAILQ_ENTRY(kt_flight) in_link;
-} kt_flight;
+    STAILQ_ENTRY(kt_link_flight) in_link;
+} kt_link_flight;
 
-STAILQ_HEAD(kt_flight_list, kt_flight);
+STAILQ_HEAD(kt_flight_list, kt_link_flight);
 
 struct kt_link {
     kt_leader broker;

@@ -41,7 +41,7 @@ struct kt_engine {
 
 /* What the thread found to do when it last held the lock. */
 typedef struct {
-    kt_block *blocks;
+    kt_staging_block *blocks;
     kt_session_options options;
     bool abandoned;
 } turn;
@@ -126,7 +126,7 @@ static bool next_turn(kt_engine *engine, turn *next)
     return running;
 }
 
-static void abandon_records(kt_session *session, kt_block *blocks)
+static void abandon_records(kt_session *session, kt_staging_block *blocks)
 {
     static const kt_error closed = {KT_ECLOSED,
                                     "the producer was closed before the record was sent"};

@@ -14,7 +14,7 @@ static void refuse(kt_session *session, const kt_staged *staged, rd_kafka_resp_e
                     kt_session_explain(session, code, staged->route->name, staged->partition));
 }
 
-static kt_lane *lane_of(const kt_session *session, const kt_staged *staged)
+static kt_session_lane *lane_of(const kt_session *session, const kt_staged *staged)
 {
     return &session->topics[staged->route->index].lanes[staged->partition];
 }
@@ -40,7 +40,7 @@ static bool join_lane(kt_session *session, kt_staged *staged, size_t *lanes_in_u
 {
     if (!make_lane(session, staged))
         return false;
-    kt_lane *lane = lane_of(session, staged);
+    kt_session_lane *lane = lane_of(session, staged);
     if (lane->tail) {
         lane->tail->next = staged;
     } else {
@@ -85,7 +85,7 @@ static rd_kafka_headers_t *build_headers(const kt_staged *staged)
 }
 
 static void produce_one(kt_session *session, rd_kafka_topic_t *topic, const kt_staged *staged,
-                        kt_slot *slot)
+                        kt_session_slot *slot)
 {
     rd_kafka_headers_t *headers = build_headers(staged);
     rd_kafka_resp_err_t code = rd_kafka_producev(
@@ -119,7 +119,8 @@ static void produce_run(kt_session *session, rd_kafka_topic_t *topic, const kt_s
     }
 }
 
-static void describe_message(rd_kafka_message_t *message, const kt_staged *staged, kt_slot *slot)
+static void describe_message(rd_kafka_message_t *message, const kt_staged *staged,
+                             kt_session_slot *slot)
 {
     message->err = RD_KAFKA_RESP_ERR_NO_ERROR;
     message->key = (void *)staged->key;
@@ -135,7 +136,7 @@ static void produce_lane(kt_session *session, const kt_staged *head)
     const kt_staged *run = NULL;
     int count = 0;
     for (const kt_staged *staged = head; staged; staged = staged->next) {
-        kt_slot *slot = kt_session_take_slot(session);
+        kt_session_slot *slot = kt_session_take_slot(session);
         if (count && (count == KT_HANDOFF_MAX || !slot || !is_plain(staged) ||
                       staged->borrowed != run->borrowed)) {
             produce_run(session, topic, run, count);
@@ -158,10 +159,10 @@ static void produce_lane(kt_session *session, const kt_staged *head)
         produce_run(session, topic, run, count);
 }
 
-void kt_session_hand_over(kt_session *session, kt_block *blocks)
+void kt_session_hand_over(kt_session *session, kt_staging_block *blocks)
 {
     size_t lanes_in_use = 0;
-    for (kt_block *block = blocks; block; block = block->next) {
+    for (kt_staging_block *block = blocks; block; block = block->next) {
         for (kt_staged *staged = kt_block_first(block), *next; staged; staged = next) {
             next = staged->next;
             if (!join_lane(session, staged, &lanes_in_use))

@@ -59,7 +59,7 @@ static void report_message(kt_session *session, const char *topic,
         report.message = cause->message;
         report.outcome = outcome_of(message);
     }
-    kt_slot *slot = message->_private;
+    kt_session_slot *slot = message->_private;
     session->options.host.deliver(session->options.host.owner, &slot->ticket, &report);
     kt_session_return_slot(session, slot);
     session->unreported--;
@@ -113,9 +113,9 @@ void kt_session_fail(kt_session *session, const kt_staged *staged, const kt_erro
     session->options.host.deliver(session->options.host.owner, &staged->ticket, &report);
 }
 
-void kt_session_fail_all(kt_session *session, kt_block *blocks, const kt_error *cause)
+void kt_session_fail_all(kt_session *session, kt_staging_block *blocks, const kt_error *cause)
 {
-    for (kt_block *block = blocks; block; block = block->next) {
+    for (kt_staging_block *block = blocks; block; block = block->next) {
         for (const kt_staged *staged = kt_block_first(block); staged; staged = staged->next)
             kt_session_fail(session, staged, cause);
     }

@@ -8,7 +8,7 @@
 
 struct kt_slab {
     kt_slab *next;
-    kt_slot slots[1024];
+    kt_session_slot slots[1024];
 };
 
 /* Both values were accepted once already, or lie below one that was. */
@@ -81,7 +81,7 @@ bool kt_session_broken(const kt_session *session)
            RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
-kt_slot *kt_session_take_slot(kt_session *session)
+kt_session_slot *kt_session_take_slot(kt_session *session)
 {
     if (!session->free_slots) {
         kt_slab *slab = malloc(sizeof *slab);
@@ -92,7 +92,7 @@ kt_slot *kt_session_take_slot(kt_session *session)
         for (size_t i = KT_COUNT(slab->slots); i-- > 0;)
             kt_session_return_slot(session, &slab->slots[i]);
     }
-    kt_slot *slot = session->free_slots;
+    kt_session_slot *slot = session->free_slots;
     session->free_slots = slot->next_free;
     return slot;
 }

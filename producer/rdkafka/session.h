@@ -19,19 +19,19 @@
 /* The staged records of one partition, while they are being handed over. */
 typedef struct {
     kt_staged *tail;
-} kt_lane;
+} kt_session_lane;
 
 typedef struct {
     rd_kafka_topic_t *handle;
-    kt_lane *lanes; /* by partition */
+    kt_session_lane *lanes; /* by partition */
     size_t lane_count;
 } kt_session_topic;
 
 /* A ticket's home while librdkafka has its record. */
-typedef union kt_slot {
+typedef union kt_session_slot {
     kt_ticket ticket;
-    union kt_slot *next_free;
-} kt_slot;
+    union kt_session_slot *next_free;
+} kt_session_slot;
 
 typedef struct kt_slab kt_slab;
 
@@ -43,7 +43,7 @@ typedef struct {
     int64_t expires_at;
     int64_t next_inquiry_at;
     kt_error error;
-} kt_verdict;
+} kt_session_verdict;
 
 typedef struct {
     int64_t linger_ms;
@@ -63,13 +63,13 @@ typedef struct {
     rd_kafka_queue_t *events;
     size_t unreported;
     bool abandoned; /* purges are the application's doing */
-    kt_verdict verdict;
+    kt_session_verdict verdict;
 
     kt_session_topic *topics; /* by route index */
     size_t topic_count;
     kt_staged **lane_heads; /* the lanes in use, in order of first record */
     size_t lane_head_capacity;
-    kt_slot *free_slots;
+    kt_session_slot *free_slots;
     kt_slab *slabs;
     rd_kafka_message_t messages[KT_HANDOFF_MAX];
 } kt_session;
@@ -84,16 +84,16 @@ void kt_session_close(kt_session *session);
 bool kt_session_broken(const kt_session *session);
 
 /* NULL when out of memory. */
-kt_slot *kt_session_take_slot(kt_session *session);
+kt_session_slot *kt_session_take_slot(kt_session *session);
 
-static inline void kt_session_return_slot(kt_session *session, kt_slot *slot)
+static inline void kt_session_return_slot(kt_session *session, kt_session_slot *slot)
 {
     slot->next_free = session->free_slots;
     session->free_slots = slot;
 }
 
 /* In handoff.c. Gives librdkafka every record, a partition at a time, or reports it failed. */
-void kt_session_hand_over(kt_session *session, kt_block *blocks);
+void kt_session_hand_over(kt_session *session, kt_staging_block *blocks);
 
 /* In reports.c. */
 
@@ -105,7 +105,7 @@ void kt_session_purge(kt_session *session);
 
 /* Report records that librdkafka never held. */
 void kt_session_fail(kt_session *session, const kt_staged *staged, const kt_error *cause);
-void kt_session_fail_all(kt_session *session, kt_block *blocks, const kt_error *cause);
+void kt_session_fail_all(kt_session *session, kt_staging_block *blocks, const kt_error *cause);
 
 /* In verdict.c. Valid until the next call. May ask the cluster, for a bounded time. */
 const kt_error *kt_session_explain(kt_session *session, rd_kafka_resp_err_t code, const char *topic,

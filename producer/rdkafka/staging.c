@@ -18,9 +18,9 @@ static size_t staged_size(const kt_record *record, bool borrow)
     return (size + _Alignof(kt_staged) - 1) / _Alignof(kt_staged) * _Alignof(kt_staged);
 }
 
-static kt_block *begin_block(kt_staging *staging, size_t size)
+static kt_staging_block *begin_block(kt_staging *staging, size_t size)
 {
-    kt_block *block = size <= BLOCK_BYTES ? staging->spare : NULL;
+    kt_staging_block *block = size <= BLOCK_BYTES ? staging->spare : NULL;
     size_t capacity = size > BLOCK_BYTES ? size : BLOCK_BYTES;
     if (block) {
         staging->spare = block->next;
@@ -28,7 +28,7 @@ static kt_block *begin_block(kt_staging *staging, size_t size)
     } else if (!(block = malloc(sizeof *block + capacity))) {
         return NULL;
     }
-    *block = (kt_block){.capacity = capacity};
+    *block = (kt_staging_block){.capacity = capacity};
     *(staging->tail ? &staging->tail->next : &staging->head) = block;
     staging->tail = block;
     staging->blocks_begun++;
@@ -71,7 +71,7 @@ bool kt_staging_add(kt_staging *staging, const kt_route *route, const kt_parcel 
                     bool borrow)
 {
     size_t size = staged_size(&parcel->record, borrow);
-    kt_block *block = staging->tail;
+    kt_staging_block *block = staging->tail;
     if ((!block || size > block->capacity - block->used) && !(block = begin_block(staging, size)))
         return false;
     kt_staged *staged = (kt_staged *)(void *)(block->bytes + block->used);
@@ -83,10 +83,10 @@ bool kt_staging_add(kt_staging *staging, const kt_route *route, const kt_parcel 
     return true;
 }
 
-kt_block *kt_staging_take(kt_staging *staging)
+kt_staging_block *kt_staging_take(kt_staging *staging)
 {
-    kt_block *first = staging->head;
-    kt_block *last = first;
+    kt_staging_block *first = staging->head;
+    kt_staging_block *last = first;
     if (!first)
         return NULL;
     for (int taken = 1; taken < BLOCKS_PER_TAKE && last->next; taken++)
@@ -98,11 +98,11 @@ kt_block *kt_staging_take(kt_staging *staging)
     return first;
 }
 
-size_t kt_staging_recycle(kt_staging *staging, kt_block *blocks)
+size_t kt_staging_recycle(kt_staging *staging, kt_staging_block *blocks)
 {
     size_t count = 0;
     for (; blocks; count++) {
-        kt_block *block = blocks;
+        kt_staging_block *block = blocks;
         blocks = block->next;
         if (block->capacity != BLOCK_BYTES || staging->spare_count == SPARE_BLOCKS) {
             free(block);
@@ -118,7 +118,7 @@ size_t kt_staging_recycle(kt_staging *staging, kt_block *blocks)
 void kt_staging_free(kt_staging *staging)
 {
     while (staging->spare) {
-        kt_block *block = staging->spare;
+        kt_staging_block *block = staging->spare;
         staging->spare = block->next;
         free(block);
     }

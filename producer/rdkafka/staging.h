@@ -20,24 +20,24 @@ typedef struct kt_staged {
     kt_header headers[];
 } kt_staged;
 
-typedef struct kt_block {
-    struct kt_block *next;
+typedef struct kt_staging_block {
+    struct kt_staging_block *next;
     kt_staged *last;
     size_t used;
     size_t capacity;
     _Alignas(kt_staged) char bytes[]; /* never empty while queued */
-} kt_block;
+} kt_staging_block;
 
-static inline kt_staged *kt_block_first(kt_block *block)
+static inline kt_staged *kt_block_first(kt_staging_block *block)
 {
     return (kt_staged *)(void *)block->bytes;
 }
 
 /* Starts zeroed. */
 typedef struct {
-    kt_block *head;
-    kt_block *tail;
-    kt_block *spare;
+    kt_staging_block *head;
+    kt_staging_block *tail;
+    kt_staging_block *spare;
     size_t spare_count;
     uint64_t blocks_begun; /* ever; tells whether a given record has been taken */
 } kt_staging;
@@ -47,10 +47,10 @@ bool kt_staging_add(kt_staging *staging, const kt_route *route, const kt_parcel 
                     bool borrow);
 
 /* Detaches a few of the oldest blocks: enough to make long runs, few enough to stay in cache. */
-kt_block *kt_staging_take(kt_staging *staging);
+kt_staging_block *kt_staging_take(kt_staging *staging);
 
 /* Takes back a list of blocks, and returns how many there were. */
-size_t kt_staging_recycle(kt_staging *staging, kt_block *blocks);
+size_t kt_staging_recycle(kt_staging *staging, kt_staging_block *blocks);
 
 /* The queue must be empty. */
 void kt_staging_free(kt_staging *staging);

@@ -17,7 +17,7 @@ enum {
 };
 
 /* False if it finds no cause. */
-static bool inquire(kt_session *session, kt_verdict *verdict)
+static bool inquire(kt_session *session, kt_session_verdict *verdict)
 {
     int64_t started = kt_now_ms();
     bool may_ask = !session->abandoned && started >= verdict->next_inquiry_at;
@@ -29,13 +29,13 @@ static bool inquire(kt_session *session, kt_verdict *verdict)
     return rc != KT_OK;
 }
 
-static void explain_timeout(kt_session *session, kt_verdict *verdict)
+static void explain_timeout(kt_session *session, kt_session_verdict *verdict)
 {
     kt_word_expiry(&verdict->error, inquire(session, verdict), session->settings, verdict->topic,
                    verdict->partition);
 }
 
-static void explain_purge(kt_session *session, kt_verdict *verdict)
+static void explain_purge(kt_session *session, kt_session_verdict *verdict)
 {
     kt_error *err = &verdict->error;
     char reason[512];
@@ -46,13 +46,13 @@ static void explain_purge(kt_session *session, kt_verdict *verdict)
         kt_word_closed(err, inquire(session, verdict));
 }
 
-static void explain_plainly(kt_session *session, kt_verdict *verdict)
+static void explain_plainly(kt_session *session, kt_session_verdict *verdict)
 {
     kt_status rc = kt_client_fail(session->client, verdict->code, &verdict->error);
     kt_wrap(&verdict->error, rc, "%s-%" PRId32, verdict->topic, verdict->partition);
 }
 
-static void judge(kt_session *session, kt_verdict *verdict)
+static void judge(kt_session *session, kt_session_verdict *verdict)
 {
     switch ((int)verdict->code) {
     case KT_RDKAFKA_BATCH_REFUSED:
@@ -96,7 +96,7 @@ static void judge(kt_session *session, kt_verdict *verdict)
 const kt_error *kt_session_explain(kt_session *session, rd_kafka_resp_err_t code, const char *topic,
                                    int32_t partition)
 {
-    kt_verdict *verdict = &session->verdict;
+    kt_session_verdict *verdict = &session->verdict;
     if (verdict->code == code && verdict->topic == topic && verdict->partition == partition &&
         kt_now_ms() < verdict->expires_at)
         return &verdict->error;

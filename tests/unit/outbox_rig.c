@@ -78,7 +78,7 @@ kt_direct_batch *kt_direct_batch_split(kt_direct_batch *batch, kt_pool *pool)
     return front;
 }
 
-void kt_direct_batch_report(kt_direct_batch *batch, const kt_verdict *verdict,
+void kt_direct_batch_report(kt_direct_batch *batch, const kt_batch_verdict *verdict,
                             const kt_engine_host *host)
 {
     (void)host;

@@ -127,9 +127,9 @@ static void count_unheard(void *owner, const kt_refund *charges, kt_status statu
 
 static void report_batch(kt_direct_batch *batch)
 {
-    kt_verdict verdict = {.outcome = KT_WRITTEN,
-                          .base_offset = FIRST_OFFSET + (int64_t)read_back - batch->count,
-                          .append_time_ms = -1};
+    kt_batch_verdict verdict = {.outcome = KT_WRITTEN,
+                                .base_offset = FIRST_OFFSET + (int64_t)read_back - batch->count,
+                                .append_time_ms = -1};
     kt_engine_host host = {.deliver = check_report, .deliver_unheard = count_unheard};
     kt_direct_batch_report(batch, &verdict, &host);
 }
@@ -300,14 +300,16 @@ static void a_verdict_reaches_each_record(void **state)
     kt_direct_batch *batch = batch_of(parcels, 2);
     kt_engine_host host = {.deliver = keep_report};
     char blame[] = "mine";
-    kt_verdict refused = {KT_EREJECTED, KT_NOT_WRITTEN, "ours", -1, -1, blame_the_second, blame};
+    kt_batch_verdict refused = {KT_EREJECTED, KT_NOT_WRITTEN,   "ours", -1,
+                                -1,           blame_the_second, blame};
     kt_direct_batch_report(batch, &refused, &host);
     assert_string_equal(reports[0].message, "ours");
     assert_string_equal(reports[1].message, "mine");
     assert_int_equal(reports[1].status, KT_EREJECTED);
     assert_int_equal(reports[1].offset, -1);
 
-    kt_verdict stamped = {.outcome = KT_WRITTEN, .base_offset = INT64_MAX, .append_time_ms = 77};
+    kt_batch_verdict stamped = {
+        .outcome = KT_WRITTEN, .base_offset = INT64_MAX, .append_time_ms = 77};
     kt_direct_batch_report(batch, &stamped, &host);
     assert_int_equal(reports[1].outcome, KT_WRITTEN);
     assert_int_equal(reports[1].timestamp_ms, 77);
