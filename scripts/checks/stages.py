@@ -85,7 +85,8 @@ def _demo() -> Tally:
 
 def _current_librdkafka() -> Tally:
     build = current_librdkafka_build()
-    return _ctest(build) + _pytest("interop", "system", build=build)
+    tally = _ctest(build) + _pytest("interop", "system", build=build)
+    return tally + _pytest("faults", workers=0, build=build)
 
 
 _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
@@ -109,7 +110,7 @@ _STAGES: dict[str, tuple[str, Callable[[], Tally]]] = {
     ),
     "arm64": ("unit tests for arm64, under qemu", lambda: _ctest(arm64_build())),
     "current-librdkafka": (
-        "unit, system and interop with clang and a current librdkafka",
+        "unit, system, interop and faults with clang and a current librdkafka",
         _current_librdkafka,
     ),
 }
