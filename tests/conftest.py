@@ -16,6 +16,7 @@ from support.agent import Agent
 from support.broker import KtBroker
 from support.flume import Flume
 from support.kafka import shared_kafka, start_kafka
+from support.tailing import Tail
 
 _POOL_VARIABLE = "KT_CLUSTER_POOL"
 
@@ -143,6 +144,12 @@ def agent(tmp_path):
             return created.start(wait=wait)
 
         yield start
+
+
+@pytest.fixture
+def tail(tmp_path, agent):
+    """A folder of logs, and an agent to follow them with TAILDIR."""
+    return Tail(tmp_path, agent)
 
 
 @pytest.fixture(params=["kt_broker", "kafka4"])
