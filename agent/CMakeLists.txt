@@ -135,6 +135,7 @@ kt_add_component(agent
     sources/syslogudp.c
     sources/taildir.c
     sources/taildir/copies.c
+    sources/taildir/descriptors.c
     sources/taildir/files.c
     sources/taildir/folders.c
     sources/taildir/mark.c

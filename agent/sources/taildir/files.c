@@ -1,14 +1,12 @@
 /*
- * A file is known by its inode and birth time, never by its name, and is checked against its mark
- * before each read. A listing can miss a file that is being renamed, so one absence proves nothing.
+ * The table of files. One is known by its inode and birth time, never by its name. A listing can
+ * miss a file that is being renamed, so one absence proves nothing.
  */
 #include "agent/sources/taildir/tail.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "protocol/crc32c.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,12 +20,6 @@ enum {
 static uint32_t crc_of(const char *text)
 {
     return kt_crc32c(0, text, strlen(text));
-}
-
-static bool is_same_file(const kt_file_facts *known, const kt_file_facts *found)
-{
-    return known->inode == found->inode && known->born_ns == found->born_ns &&
-           (known->device == 0 || known->device == found->device);
 }
 
 kt_tail_file *kt_tail_restore(kt_tail *tail, kt_tally_slot *slot, kt_tally_owner owner)
@@ -108,96 +100,12 @@ bool kt_tail_bind(kt_tail *tail, kt_tail_file *file, kt_listed *item)
     return true;
 }
 
-static int open_same(const char *path, const kt_file_facts *known)
-{
-    /* Not blocking, in case a pipe has taken the name. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    kt_file_facts found;
-    if (fd < 0 || (kt_file_facts_of(fd, &found) && is_same_file(known, &found)))
-        return fd;
-    close(fd);
-    errno = ENOENT;
-    return -1;
-}
-
-int kt_tail_open_listed(const kt_tail *tail, const kt_listed *item)
-{
-    return open_same(kt_listed_path(&tail->listing, item), &item->facts);
-}
-
-bool kt_tail_is_at(const kt_tail_file *file, const char *path)
-{
-    int fd = open_same(path, &file->facts);
-    if (fd >= 0)
-        close(fd);
-    return fd >= 0;
-}
-
-void kt_tail_report(kt_tail *tail, kt_tail_file *file, int errnum)
-{
-    kt_count(tail->context->counters, KT_EVENT_READ_FAIL, 1);
-    if (file->failing)
-        return;
-    file->failing = true;
-    kt_error err;
-    kt_fail_errno(&err, errnum, "read %s", KT_SHOW(file->path));
-    kt_log(&tail->context->logger, KT_LOG_WARNING, "%s; still trying", err.message);
-}
-
-bool kt_tail_open(kt_tail *tail, kt_tail_file *file)
-{
-    if (file->fd >= 0)
-        return true;
-    if (!file->path || file->misses > 0)
-        return false;
-    file->fd = open_same(file->path, &file->facts);
-    if (file->fd >= 0)
-        tail->open_count++;
-    else if (errno != ENOENT)
-        kt_tail_report(tail, file, errno);
-    return file->fd >= 0;
-}
-
-void kt_tail_close(kt_tail *tail, kt_tail_file *file)
-{
-    if (file->fd < 0)
-        return;
-    close(file->fd);
-    file->fd = -1;
-    tail->open_count--;
-}
-
-void kt_tail_release(kt_tail *tail, kt_tail_file *file)
-{
-    if (tail->open_count > tail->open_limit)
-        kt_tail_close(tail, file);
-}
-
-void kt_tail_set_replaced(kt_tail *tail, kt_tail_file *file)
-{
-    /* Only a listing made from now on is sure to hold the whole copy. */
-    file->replaced = true;
-    kt_tail_scan_by(tail, 0);
-}
-
-bool kt_tail_verify(kt_tail *tail, kt_tail_file *file)
-{
-    if (file->replaced || !kt_tail_open(tail, file))
-        return false;
-    kt_mark_fit fit = kt_mark_check(file->fd, kt_tail_fingerprint(file));
-    if (fit == KT_MARK_UNREADABLE)
-        kt_tail_report(tail, file, errno);
-    else if (fit == KT_MARK_DIFFERS)
-        kt_tail_set_replaced(tail, file);
-    return fit == KT_MARK_FITS;
-}
-
 static kt_listed *find_listed(const kt_tail *tail, const kt_tail_file *file)
 {
     const kt_listing *listing = &tail->listing;
     for (size_t i = kt_listing_seek(listing, file->facts.inode);
          i < listing->count && listing->items[i].facts.inode == file->facts.inode; i++)
-        if (!listing->items[i].owner && is_same_file(&file->facts, &listing->items[i].facts))
+        if (!listing->items[i].owner && kt_is_same_file(&file->facts, &listing->items[i].facts))
             return &listing->items[i];
     return NULL;
 }

@@ -16,6 +16,12 @@ typedef struct {
 /* False, with errno, unless `fd` is a regular file. */
 bool kt_file_facts_of(int fd, kt_file_facts *out);
 
+static inline bool kt_is_same_file(const kt_file_facts *known, const kt_file_facts *found)
+{
+    return known->inode == found->inode && known->born_ns == found->born_ns &&
+           (known->device == 0 || known->device == found->device);
+}
+
 typedef struct {
     kt_file_facts facts;
     size_t path_at;

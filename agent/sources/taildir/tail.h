@@ -89,7 +89,7 @@ static inline kt_mark kt_tail_fingerprint(const kt_tail_file *file)
     return file->read.pos > 0 ? file->read : file->owner.opening;
 }
 
-/* files.c: the table of files, and their descriptors. */
+/* files.c: the table of files. */
 
 /* Both give NULL when out of memory. */
 kt_tail_file *kt_tail_restore(kt_tail *tail, kt_tally_slot *slot, kt_tally_owner owner);
@@ -97,6 +97,15 @@ kt_tail_file *kt_tail_follow(kt_tail *tail, kt_listed *item, kt_mark from);
 
 /* Makes `item` the file's place. False when out of memory. */
 bool kt_tail_bind(kt_tail *tail, kt_tail_file *file, kt_listed *item);
+
+/* Lists the folders and brings the table up to date. */
+kt_status kt_tail_scan(kt_tail *tail, kt_error *err);
+
+/* At the close: drops the deleted files that were delivered whole, so that no start misses them. */
+void kt_tail_forget_spent(kt_tail *tail);
+void kt_tail_free_files(kt_tail *tail);
+
+/* descriptors.c */
 
 /* Reports a failure, unless the file has just moved. */
 bool kt_tail_open(kt_tail *tail, kt_tail_file *file);
@@ -114,13 +123,6 @@ bool kt_tail_is_at(const kt_tail_file *file, const char *path);
 /* Whether the file is open and holds what was read. It may find the file replaced. */
 bool kt_tail_verify(kt_tail *tail, kt_tail_file *file);
 void kt_tail_set_replaced(kt_tail *tail, kt_tail_file *file);
-
-/* Lists the folders and brings the table up to date. */
-kt_status kt_tail_scan(kt_tail *tail, kt_error *err);
-
-/* At the close: drops the deleted files that were delivered whole, so that no start misses them. */
-void kt_tail_forget_spent(kt_tail *tail);
-void kt_tail_free_files(kt_tail *tail);
 
 /* copies.c: copy-truncate rotation. */
 
