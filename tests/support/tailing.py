@@ -82,6 +82,11 @@ class Tail:
         slots = struct.iter_unpack(">?31xq24x", self.tally.read_bytes()[64:])
         return sum(pos for used, pos in slots if used)
 
+    def holds(self, name):
+        """Whether the agent has that log open."""
+        descriptors = Path(f"/proc/{self.agent.pid}/fd").iterdir()
+        return str((self.logs / name).resolve()) in map(os.path.realpath, descriptors)
+
     def write_flume_positions(self, *entries):
         """Each entry is the file's present name, its position, and its name at the time."""
         self.positions.parent.mkdir(exist_ok=True)

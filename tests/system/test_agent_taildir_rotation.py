@@ -193,6 +193,36 @@ def test_a_reload_reports_a_deleted_file_that_it_cuts_short(tail):
     tail.agent.wait_for_log("whatever followed byte 4 is gone")
 
 
+def test_a_file_that_grew_and_went_behind_a_stalled_source_is_reported(tail):
+    channel = {"type": "file", "capacity": 101, "transactionCapacity": 100}
+    down = avro.sink(free_port())
+    tail.append(["one"])
+    tail.start(".*", sink=down, channel=channel, options={"drain_ms": 0}, **FORGETFUL)
+    tail.agent.wait_until(lambda: tail.settled() == 4 and not tail.holds("app.log"))
+    tail.append(numbered("stall", 500), "other.log")
+    tail.agent.wait_until(lambda: tail.settled() > 4)
+    tail.append(["never seen"])
+    (tail.logs / "app.log").unlink()
+    tail.agent.stop()
+    tail.start(".*", channel=channel, **FORGETFUL)
+    tail.agent.wait_for_log("whatever followed byte 4 is gone")
+
+
+def test_a_deleted_file_whose_lines_were_left_in_memory_is_reported(tail):
+    down = avro.sink(free_port())
+    tail.append(["one"])
+    tail.start(".*", sink=down, options={"drain_ms": 0}, writePosInterval=10, **FORGETFUL)
+    tail.agent.wait_for_log("sink k1")
+    tail.agent.wait_until(lambda: not tail.holds("app.log"))
+    (tail.logs / "app.log").unlink()
+    for name in "abcd":  # so many listings go by without it
+        tail.append([], name)
+        tail.agent.wait_until(lambda name=name: name in tail.saved())
+    tail.agent.stop()
+    tail.start(".*", **FORGETFUL)
+    tail.agent.wait_for_log("whatever followed byte 0 is gone")
+
+
 def test_a_reload_to_another_folder_does_not_mourn_the_files_of_the_first(tail):
     tail.append(["one"])
     tail.start()

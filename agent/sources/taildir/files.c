@@ -146,7 +146,8 @@ static void retire_if_over(kt_tail *tail, kt_tail_file *file)
         return;
     int64_t left = file->facts.size - file->read.pos;
     bool reachable = file->fd >= 0 || file->misses == 0;
-    if (reachable && (left > 0 || kt_tally_settled(file->slot).pos != file->read.pos))
+    /* Even out of reach it waits for its lines in memory: a stop may yet drop them. */
+    if (left > 0 ? reachable : kt_tally_settled(file->slot).pos != file->read.pos)
         return;
     if (file->path && left > 0)
         kt_log(&tail->context->logger, KT_LOG_WARNING, "%s went away with %lld bytes unread",
@@ -253,7 +254,9 @@ static bool any_may_be_gone(const kt_tail *tail)
 
 void kt_tail_forget_spent(kt_tail *tail)
 {
-    for (int i = 0; i < MISSES_TO_FORGET && any_may_be_gone(tail); i++)
+    /* After a change that the source has not seen, a closed file may have grown before it went. */
+    bool sizes_hold = !kt_folders_have_changed(tail->folders);
+    for (int i = 0; sizes_hold && i < MISSES_TO_FORGET && any_may_be_gone(tail); i++)
         if (kt_tail_scan(tail, NULL) != KT_OK)
             return;
     for (size_t i = 0; i < tail->file_count && !tail->listing.partial; i++) {

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -126,6 +127,11 @@ void kt_folders_hide(kt_folders *folders, const char *position_file)
 int kt_folders_fd(const kt_folders *folders)
 {
     return folders->inotify;
+}
+
+bool kt_folders_have_changed(const kt_folders *folders)
+{
+    return poll(&(struct pollfd){.fd = folders->inotify, .events = POLLIN}, 1, 0) != 0;
 }
 
 /* By name alone, as the same folder can be spelled in many ways. */

@@ -66,5 +66,8 @@ kt_status kt_folders_list(kt_folders *folders, kt_listing *listing, kt_error *er
 /* Readable after a change since the last listing began, where the kernel sees it; or -1. */
 int kt_folders_fd(const kt_folders *folders);
 
+/* Whether that is readable. A deletion alone does not count. */
+bool kt_folders_have_changed(const kt_folders *folders);
+
 /* From malloc: the path from the root, with links left as they are. NULL on failure. */
 char *kt_absolute_path(kt_span path);
