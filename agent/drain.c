@@ -2,6 +2,7 @@
 #include "agent/parts.h"
 
 #include "base/clock.h"
+#include "base/plural.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -9,11 +10,6 @@
 enum {
     LOOK_INTERVAL_MS = 5
 };
-
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static bool has_sink(const kt_flow *flow, size_t channel)
 {
@@ -83,7 +79,7 @@ static bool report_channel(const kt_running_channel *running)
             lost ? "lost, except those from files or Kafka, which are read again at the next start"
                  : "read again at the next start";
     kt_log(&running->base.context.logger, lost ? KT_LOG_ERROR : KT_LOG_INFO,
-           "%" PRId64 " undelivered event%s: %s", left, plural(left), fate);
+           "%" PRId64 " undelivered event%s: %s", left, kt_plural(left), fate);
     return !lost;
 }
 
@@ -96,7 +92,7 @@ static bool report_source(const kt_running_source *source)
     bool lost = unsent > 0 && source->planned->type->recovery == KT_SOURCE_FORGETS;
     if (lost)
         kt_log(logger, KT_LOG_ERROR, "%" PRId64 " event%s found no room in a channel: lost", unsent,
-               plural(unsent));
+               kt_plural(unsent));
     if (source->failed)
         kt_log(logger, KT_LOG_ERROR, "had failed before the stop");
     return !lost && !source->failed;
@@ -110,7 +106,7 @@ static bool report_records(const kt_agent *agent)
         int64_t dead = kt_counted(&record->counters, KT_DEAD_LETTER);
         if (dead > 0)
             kt_log(&agent->logger, KT_LOG_WARNING, "%s %s: %" PRId64 " dead letter%s in this run",
-                   record->kind, record->name, dead, plural(dead));
+                   record->kind, record->name, dead, kt_plural(dead));
         if (record->broken)
             kt_log(&agent->logger, KT_LOG_ERROR, "%s %s: had not opened since a reload",
                    record->kind, record->name);
@@ -120,7 +116,7 @@ static bool report_records(const kt_agent *agent)
     }
     kt_log(&agent->logger, KT_LOG_INFO,
            "agent %s has stopped: %" PRId64 " event%s accepted, %" PRId64 " delivered",
-           agent->layout->flow->agent, accepted, plural(accepted), delivered);
+           agent->layout->flow->agent, accepted, kt_plural(accepted), delivered);
     return clean;
 }
 

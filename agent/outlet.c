@@ -13,6 +13,7 @@
 #include "agent/router.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/plural.h"
 #include "base/throttle.h"
 
 #include <inttypes.h>
@@ -56,11 +57,6 @@ kt_status kt_outlet_open(kt_outlet *outlet, const kt_flow_source *planned,
     return kt_event_chain_open(planned, source, &outlet->chain, err);
 }
 
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* The channels may have closed. */
 void kt_outlet_close(kt_outlet *outlet)
 {
@@ -68,14 +64,14 @@ void kt_outlet_close(kt_outlet *outlet)
     if (outlet->unrouted > 0)
         kt_log(&outlet->source->logger, KT_LOG_WARNING,
                "the selector had no channel for %" PRId64 " event%s in this run", outlet->unrouted,
-               plural(outlet->unrouted));
+               kt_plural(outlet->unrouted));
     int64_t missed = 0;
     for (size_t i = 0; i < outlet->lane_count; i++)
         missed += outlet->lanes[i].missed;
     if (missed > 0)
         kt_log(&outlet->source->logger, KT_LOG_WARNING,
                "optional channels went without %" PRId64 " event%s in this run", missed,
-               plural(missed));
+               kt_plural(missed));
     kt_router_free(outlet->router);
     free(outlet->lanes);
     *outlet = (kt_outlet){0};
@@ -203,7 +199,7 @@ static void give_optional(passage *p, size_t position)
     if (kt_throttle_allows(&own->next_warning_ms, WARNING_INTERVAL_MS))
         kt_log(&outlet->source->logger, KT_LOG_WARNING,
                "optional channel %s has gone without %" PRId64 " event%s so far: %s",
-               own->channel->context->name, own->missed, plural(own->missed), err.message);
+               own->channel->context->name, own->missed, kt_plural(own->missed), err.message);
 }
 
 static void count_unrouted(kt_outlet *outlet)
@@ -220,7 +216,7 @@ static void count_unrouted(kt_outlet *outlet)
     kt_log(&outlet->source->logger, KT_LOG_WARNING,
            "dropped %" PRId64 " event%s so far for want of a selector.default, such as one whose "
            "header %s is %s%s%s",
-           outlet->unrouted, plural(outlet->unrouted), outlet->header, value ? "'" : "absent",
+           outlet->unrouted, kt_plural(outlet->unrouted), outlet->header, value ? "'" : "absent",
            value ? kt_show(*value).text : "", value ? "'" : "");
 }
 

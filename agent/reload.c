@@ -10,6 +10,7 @@
 #include "agent/parts.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/plural.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -118,7 +119,7 @@ static kt_status check_leave(const kt_agent *agent, const kt_layout *next, size_
         return kt_fail(err, KT_ESTATE,
                        "channel %s would be removed with %" PRId64 " undelivered event%s; first "
                        "give it a sink that works, or a null sink to discard them",
-                       old->base.context.name, left, left == 1 ? "" : "s");
+                       old->base.context.name, left, kt_plural(left));
     return KT_OK;
 }
 

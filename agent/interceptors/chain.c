@@ -1,6 +1,7 @@
 #include "agent/interceptors/chain.h"
 
 #include "base/error.h"
+#include "base/plural.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -111,7 +112,7 @@ void kt_event_chain_close(kt_event_chain *chain)
     for (stage *own = chain->stages; own < chain->stages + chain->count; own++) {
         if (own->dropped > 0)
             kt_log(&own->context.logger, KT_LOG_INFO, "dropped %" PRId64 " event%s in this run",
-                   own->dropped, own->dropped == 1 ? "" : "s");
+                   own->dropped, kt_plural(own->dropped));
         if (own->type->close)
             own->type->close(own->state);
     }

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/plural.h"
 #include "base/text_decode.h"
 #include "base/topology.h"
 
@@ -134,7 +135,7 @@ static kt_status choose_columns(parser *p, kt_error *err)
         return kt_fail(err, KT_EINVAL,
                        "expected topic,partition,offset or group,topic,partition,offset, but "
                        "found %d value%s",
-                       p->width, p->width == 1 ? "" : "s");
+                       p->width, kt_plural(p->width));
     for (field which = GROUP; which < FIELD_COUNT; which++)
         p->column[which] = (int)which - (FIELD_COUNT - p->width);
     return KT_OK;

@@ -4,6 +4,7 @@
  */
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/plural.h"
 #include "base/text.h"
 #include "tools/common/chart.h"
 #include "tools/common/messages.h"
@@ -109,9 +110,9 @@ static void draw_summary(screen *s, const kt_watched_group *group)
     kt_buffer_printf(&s->line, "%s: %s, ", KT_SHOW(group->name),
                      kt_group_state_name(sample->group.state));
     if (!sample->group.members_hidden)
-        kt_buffer_printf(&s->line, "%zu member%s, ", members, members == 1 ? "" : "s");
+        kt_buffer_printf(&s->line, "%zu member%s, ", members, kt_plural((int64_t)members));
     kt_buffer_printf(&s->line, "%zu partition%s", sample->row_count,
-                     sample->row_count == 1 ? "" : "s");
+                     kt_plural((int64_t)sample->row_count));
     if (sample->unknown_count)
         kt_buffer_printf(&s->line, " (%zu of unknown lag)", sample->unknown_count);
     end_line(s, BOLD);

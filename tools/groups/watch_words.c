@@ -1,3 +1,4 @@
+#include "base/plural.h"
 #include "base/text.h"
 #include "tools/common/chart.h"
 #include "tools/groups/watch_view.h"
@@ -78,7 +79,7 @@ void kt_watch_put_advice(kt_buffer *out, const kt_lag_sample *sample, const kt_o
     case KT_ADVICE_ADD_PARTITIONS:
         kt_buffer_printf(out, "partitions are the limit: %s %zu consumer%s can work",
                          sample->group.member_count < useful ? "at most" : "only", useful,
-                         useful == 1 ? "" : "s");
+                         kt_plural((int64_t)useful));
         break;
     }
     if (outlook->needed_consumers > 0)

@@ -1,14 +1,10 @@
 #include "tools/produce/summary.h"
 
 #include "base/buffer.h"
+#include "base/plural.h"
 #include "tools/common/messages.h"
 
 #include <inttypes.h>
-
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static int64_t count_failed(const kt_line_tally *tally)
 {
@@ -26,7 +22,7 @@ static void say_counts(const kt_run_summary *summary)
     const int64_t *lines = summary->tally.lines;
     int64_t failed = count_failed(&summary->tally);
     kt_buffer text = {0};
-    kt_buffer_printf(&text, "%" PRId64 " record%s failed", failed, plural(failed));
+    kt_buffer_printf(&text, "%" PRId64 " record%s failed", failed, kt_plural(failed));
     if (lines[KT_LINE_MAYBE_WRITTEN] > 0)
         kt_buffer_printf(&text, " (%" PRId64 " may have been written)",
                          lines[KT_LINE_MAYBE_WRITTEN]);
@@ -50,7 +46,7 @@ void kt_run_summary_say(const kt_run_summary *summary)
     int64_t undelivered = kt_run_summary_undelivered(summary);
     say_counts(summary);
     if (summary->saved_in && undelivered > 0) {
-        kt_say_note("saved %" PRId64 " line%s in %s", undelivered, plural(undelivered),
+        kt_say_note("saved %" PRId64 " line%s in %s", undelivered, kt_plural(undelivered),
                     summary->saved_in);
         if (summary->unread.input)
             say_resume("send that file, then ", summary->unread);
@@ -58,7 +54,7 @@ void kt_run_summary_say(const kt_run_summary *summary)
         say_resume("", tally->first_missing);
         if (tally->acknowledged_since > 0)
             kt_say_note("that repeats %" PRId64 " acknowledged record%s; --failed FILE avoids this",
-                        tally->acknowledged_since, plural(tally->acknowledged_since));
+                        tally->acknowledged_since, kt_plural(tally->acknowledged_since));
     } else if (summary->unread.input) {
         say_resume("", summary->unread);
     }

@@ -1,5 +1,6 @@
 #include "tools/size/account.h"
 
+#include "base/plural.h"
 #include "tools/size/plan.h"
 
 #include <inttypes.h>
@@ -22,11 +23,6 @@ static void say(const kt_size_writer *w, const char *label, const char *format, 
     (void)vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     w->line(w->context, label, text);
-}
-
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
 }
 
 static double percent(uint64_t part, uint64_t whole)
@@ -88,14 +84,14 @@ static void tell_conditions(const kt_size_findings *f, const kt_size_writer *w)
 {
     const kt_trial_conditions *c = &f->trial.conditions;
     w->section(w->context, "Measured with");
-    say(w, "Cluster", "%d broker%s, replication factor %d", c->brokers, plural(c->brokers),
+    say(w, "Cluster", "%d broker%s, replication factor %d", c->brokers, kt_plural(c->brokers),
         c->replication_factor);
     say(w, "Records", "%s, %s", BYTES(c->record_size),
         f->request->payload_file ? "the mean of the sample" : "random letters");
     say(w, "Producer", "acks=%s compression.type=%s batch.size=%" PRId64 " linger.ms=%" PRId64,
         c->acks, c->codec, c->batch_size, c->linger_ms);
     say(w, "Engine", "%s", c->engine);
-    say(w, "This client", "%d core%s", c->client_cores, plural(c->client_cores));
+    say(w, "This client", "%d core%s", c->client_cores, kt_plural(c->client_cores));
     say(w, "Shortest round", "%s writing, %s reading, after warm-up%s", TIME(c->produce_seconds),
         TIME(c->consume_seconds), c->capped ? "; ended by --max-bytes" : "");
 }
@@ -106,7 +102,7 @@ static void tell_load(const kt_size_findings *f, const kt_size_writer *w)
     w->section(w->context, "Disk and network, before compression");
     say(w, "Disk in all", "%s = %s x %s x %d replica%s", BYTES(load->disk_total),
         kt_figure_rate(f->target_bytes, KT_UNIT_BYTES).text, TIME(f->request->retention_seconds),
-        f->replication_factor, plural(f->replication_factor));
+        f->replication_factor, kt_plural(f->replication_factor));
     say(w, "Each replica", "%s", BYTES(load->disk_per_partition));
     if (!f->brokers) {
         say(w, "Each broker", "give --brokers to see its disk and network");
@@ -133,10 +129,10 @@ static void tell_keys(const kt_size_findings *f, const kt_size_writer *w)
     const kt_size_keys *keys = &f->keys;
     w->section(w->context, "Keys");
     say(w, "Sample", "%" PRIu64 " record%s, %" PRIu64 " distinct key%s", keys->records,
-        plural((int64_t)keys->records), keys->distinct, plural((int64_t)keys->distinct));
+        kt_plural((int64_t)keys->records), keys->distinct, kt_plural((int64_t)keys->distinct));
     say(w, "Skew", "partition %d gets %.2f times the mean", keys->busiest, keys->skew);
     if (keys->empty)
-        say(w, "Unused", "%d partition%s", keys->empty, plural(keys->empty));
+        say(w, "Unused", "%d partition%s", keys->empty, kt_plural(keys->empty));
     for (size_t i = 0; i < keys->top_count && keys->top[i].records > 1; i++)
         say(w, i ? "" : "Commonest", "%.1f%% '%s', on partition %d",
             percent(keys->top[i].records, keys->records), keys->top[i].shown,
@@ -144,7 +140,7 @@ static void tell_keys(const kt_size_findings *f, const kt_size_writer *w)
     if (f->current_partitions)
         say(w, "Would move", "%.1f%% of keys (%.1f%% of records), from %d partition%s to %d",
             percent(keys->moved_keys, keys->distinct), percent(keys->moved_records, keys->records),
-            f->current_partitions, plural(f->current_partitions), f->plan.recommended);
+            f->current_partitions, kt_plural(f->current_partitions), f->plan.recommended);
     else
         say(w, "Would move", "give --topic or --current-partitions to see how many");
     w->key_chart(w->context, f);

@@ -1,5 +1,6 @@
 #include "tools/size/curve.h"
 
+#include "base/plural.h"
 #include "tools/common/chart.h"
 #include "tools/common/output.h"
 #include "tools/size/units.h"
@@ -96,7 +97,7 @@ void kt_curve_verdict(const kt_curve *curve, double target, char *out, size_t si
                        kt_figure_rate(target, KT_UNIT_BYTES).text);
     (void)snprintf(
         out, size, "%" PRId32 " partition%s carried %s, %.0f%% of the prediction%s. %s%s",
-        last->partitions, last->partitions == 1 ? "" : "s",
+        last->partitions, kt_plural(last->partitions),
         kt_figure_rate(last->measured, KT_UNIT_BYTES).text, 100 * last->measured / last->predicted,
         against_target, causes[last->limit],
         last->partitions == KT_CURVE_MAX_PARTITIONS ? " Higher counts are not tried." : "");

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/plural.h"
 #include "tools/common/chart.h"
 #include "tools/common/output.h"
 #include "tools/size/account.h"
@@ -99,7 +100,7 @@ kt_status kt_size_print_text(const kt_size_findings *findings, kt_error *err)
 {
     const kt_size_plan *plan = &findings->plan;
     kt_output_printf("Use %d partition%s for %s. The minimum is %d.\n", plan->recommended,
-                     plan->recommended == 1 ? "" : "s",
+                     kt_plural(plan->recommended),
                      kt_figure_rate(findings->target, findings->unit).text, plan->minimum);
     page p = {0};
     kt_size_account(findings, &(kt_size_writer){&p, print_section, print_line, print_key_chart,

@@ -1,6 +1,7 @@
 #include "tools/size/report.h"
 
 #include "base/error.h"
+#include "base/plural.h"
 #include "tools/size/account.h"
 #include "tools/size/report_charts.h"
 
@@ -126,7 +127,7 @@ static void put_header(kt_buffer *page, const kt_size_findings *findings)
     const kt_size_plan *plan = &findings->plan;
     char title[128];
     (void)snprintf(title, sizeof title, "%" PRId32 " partition%s for %s", plan->recommended,
-                   plan->recommended == 1 ? "" : "s",
+                   kt_plural(plan->recommended),
                    kt_figure_rate(findings->target, findings->unit).text);
     kt_buffer_puts(page, head);
     put_element(page, "<title>", title, "</title>\n</head>\n<body>\n");

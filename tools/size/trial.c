@@ -1,6 +1,7 @@
 #include "tools/size/trial.h"
 
 #include "base/error.h"
+#include "base/plural.h"
 #include "tools/common/admin.h"
 #include "tools/common/messages.h"
 #include "tools/common/signals.h"
@@ -187,7 +188,7 @@ static kt_status run_series(kt_trial *trial, int32_t partitions, series *out, kt
     int busy_consuming = 0;
     for (int i = 0; i < trial->repeats; i++) {
         kt_progress_show("measuring %" PRId32 " partition%s: round %d of %d", partitions,
-                         partitions == 1 ? "" : "s", i + 1, trial->repeats);
+                         kt_plural(partitions), i + 1, trial->repeats);
         kt_round_result round;
         kt_status rc = kt_round_run(&trial->round, &trial->scratch, partitions, &round, err);
         kt_progress_clear();
