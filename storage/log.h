@@ -74,6 +74,9 @@ typedef struct {
 kt_status kt_seglog_read(kt_seglog *log, int64_t offset, size_t max_bytes, bool at_least_one,
                          kt_region *out, kt_error *err);
 
+/* Whether bytes of the segment that `offset` belongs to are known to have been set aside. */
+bool kt_seglog_segment_was_damaged(const kt_seglog *log, int64_t offset);
+
 /* For a reader that found a region damaged: later reads check every batch again. */
 void kt_seglog_distrust(kt_seglog *log);
 

@@ -136,6 +136,11 @@ kt_status kt_seglog_read(kt_seglog *log, int64_t offset, size_t max_bytes, bool 
     return KT_OK;
 }
 
+bool kt_seglog_segment_was_damaged(const kt_seglog *log, int64_t offset)
+{
+    return log->segments[kt_seglog_locate(log, offset)]->was_damaged;
+}
+
 void kt_seglog_distrust(kt_seglog *log)
 {
     for (size_t i = 0; i < log->count; i++)

@@ -90,6 +90,16 @@ static bool ends_with(const char *text, const char *end)
     return len >= end_len && strcmp(text + len - end_len, end) == 0;
 }
 
+static void note_earlier_damage(kt_seglog *log, const kt_buffer *names)
+{
+    for (const char *name = NULL; (name = next_name(names, name));) {
+        int64_t offset;
+        if (kt_parse_offset_name(name, &offset) && ends_with(name, KT_DAMAGED_SUFFIX) &&
+            has_segment(log, offset))
+            log->segments[kt_seglog_locate(log, offset)]->was_damaged = true;
+    }
+}
+
 static bool is_litter(const kt_seglog *log, const char *name)
 {
     int64_t offset;
@@ -324,6 +334,7 @@ static kt_status recover_files(kt_seglog *log, kt_buffer *names, kt_error *err)
     if (rc != KT_OK || (rc = find_segments(log, names, err)) != KT_OK)
         return rc;
     remove_litter(log, names);
+    note_earlier_damage(log, names);
 
     kt_recovery_point checkpoint;
     rc = kt_recovery_point_load(log, &checkpoint, err);

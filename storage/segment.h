@@ -46,6 +46,7 @@ typedef struct {
     bool doubtful;       /* a sync failed, so the bytes past `durable` must be written again */
     bool overlong;       /* a failed append has left bytes past the end */
     bool unsaved_damage; /* a hole has no copy yet */
+    bool was_damaged;    /* some of its bytes were set aside, now or before a restart */
     int64_t swap_end;    /* while its file is still a .swap: the offset that it replaces up to */
 
     kt_index offsets;

@@ -13,6 +13,7 @@
 kt_status kt_segment_save_range(kt_segment *segment, kt_scan *scan, kt_range range,
                                 char path[PATH_MAX], kt_error *err)
 {
+    segment->was_damaged = true;
     /* With the checksum in the name, a copy is only ever overwritten by the same bytes. */
     uint32_t crc = 0;
     kt_status rc = kt_scan_checksum(scan, range.from, range.to, &crc, err);

@@ -127,32 +127,40 @@ static int16_t write_batch(kt_partition *partition, uint8_t *data, kt_batch *bat
     return KT_ERR_NONE;
 }
 
-/* Whether retention or compaction can be why the log lacks `offset`. */
-static bool may_be_removed(const kt_partition *partition, int64_t offset)
+/* `*missing` says that no batch of the log holds `offset`. */
+static kt_status look_for(kt_partition *partition, int64_t offset, bool *missing, kt_error *err)
 {
-    return offset < kt_seglog_start_offset(partition->log) ||
-           ((partition->settings.cleanup_policy & KT_CLEANUP_COMPACT) &&
-            offset < kt_seglog_active_base_offset(partition->log));
-}
-
-/* A failed sync can lose a batch, and a later one then calls the gap at its offset durable. */
-static kt_status check_original(kt_partition *partition, int64_t offset, bool *lost, kt_error *err)
-{
-    *lost = false;
-    if (may_be_removed(partition, offset))
-        return KT_OK;
     kt_region region = {0};
     kt_status rc = kt_seglog_read(partition->log, offset, 0, true, &region, err);
     if (rc != KT_OK)
         return rc;
-    *lost = region.size == 0;
-    if (*lost)
+    *missing = region.size == 0;
+    if (*missing)
         return KT_OK;
     uint8_t header[KT_BATCH_HEADER_SIZE];
     kt_batch found;
     rc = kt_file_read_at(region.file, header, sizeof header, region.position, err);
     kt_file_release(region.file);
-    *lost = rc == KT_OK && (!kt_batch_parse(header, &found) || found.base_offset > offset);
+    *missing = rc == KT_OK && (!kt_batch_parse(header, &found) || found.base_offset > offset);
+    return rc;
+}
+
+/* Compaction takes only closed segments. In a damaged one, a repeat is the lesser risk. */
+static bool may_be_compacted(const kt_partition *partition, int64_t offset)
+{
+    return (partition->settings.cleanup_policy & KT_CLEANUP_COMPACT) &&
+           offset < kt_seglog_active_base_offset(partition->log) &&
+           !kt_seglog_segment_was_damaged(partition->log, offset);
+}
+
+/* A failed sync can lose a batch, and a later one then calls the gap at its offset durable. */
+static kt_status check_original(kt_partition *partition, int64_t offset, bool *lost, kt_error *err)
+{
+    bool missing = false;
+    kt_status rc = KT_OK;
+    if (offset >= kt_seglog_start_offset(partition->log))
+        rc = look_for(partition, offset, &missing, err);
+    *lost = missing && !may_be_compacted(partition, offset);
     return rc;
 }
 

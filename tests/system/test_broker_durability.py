@@ -101,8 +101,9 @@ def test_a_failed_sync_fails_its_writes_and_a_retry_stores_them_once(start):
     assert log.values() == {0: b"a", 1: b"b"}
 
 
+@pytest.mark.parametrize("restarts", [[], ["kill"], ["stop"], ["stop", "stop"]], ids="-".join)
 @pytest.mark.parametrize("policy", ["delete", "compact"])
-def test_the_retry_of_a_batch_that_a_failed_sync_lost_is_stored(start, policy):
+def test_the_retry_of_a_batch_that_a_failed_sync_lost_is_stored(start, policy, restarts):
     log = start(config={"cleanup.policy": policy})
 
     def write(value, sequence):
@@ -117,6 +118,8 @@ def test_the_retry_of_a_batch_that_a_failed_sync_lost_is_stored(start, policy):
             file.seek(durable)
             file.write(bytes(segment.stat().st_size - durable))
     wait_until(lambda: write(b"b", 1)[0] == 0)
+    for how in restarts:
+        log.broker.restart(kill=how == "kill")
     assert write(b"c", 2) == (0, 4)
     assert write(b"b", 1) == (0, 3)
     assert write(b"d", 3) == (0, 5)
@@ -144,6 +147,7 @@ def test_the_stop_command_fails_when_the_last_sync_does(start):
     with log.broker.syncs_failing():
         result = run("kt-broker", log.broker.folder / "server.properties", "--stop", status=1)
     assert "without getting everything" in result.err
+    wait_until(lambda: not log.broker.pid)  # a second SIGTERM would end it at once
     with pytest.raises(DevError, match="status 1"):
         log.broker.stop()
 
