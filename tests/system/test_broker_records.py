@@ -193,6 +193,22 @@ def test_deleted_records_stay_deleted(own_broker, kill):
     wait_until(lambda: len(log.segments()) == 2)
 
 
+def test_the_retry_of_a_batch_that_compaction_removed_is_not_stored(own_broker):
+    config = {"cleanup.policy": "compact", "segment.ms": 1, "min.cleanable.dirty.ratio": 0}
+    log = Partition(own_broker(EAGER), "t", config)
+    began = now() - HOUR
+
+    def write(sequence):
+        record = {"key": "a", "value": str(sequence)}
+        return log.write([record], timestamp=began + sequence * 1000, **sequenced(sequence))
+
+    for sequence in range(3):
+        write(sequence)
+    wait_until(lambda: log.values() == {1: b"1", 2: b"2"})
+    assert write(0) == (0, 0)
+    assert log.values() == {1: b"1", 2: b"2"}
+
+
 def test_compaction_keeps_the_newest_values_and_the_producers(own_broker):
     config = {
         "cleanup.policy": "compact",
