@@ -184,6 +184,19 @@ def test_a_reload_does_not_mourn_a_delivered_file_that_was_deleted_before(tail, 
     assert "went away" not in tail.agent.log
 
 
+@pytest.mark.parametrize("writer_stays", [True, False])
+def test_letting_go_of_a_deleted_file_reports_its_writer(tail, writer_stays):
+    with (tail.logs / "app.log").open("w", buffering=1) as log:
+        log.write("one\n")
+        tail.start()
+        tail.wait(["one"])
+        (tail.logs / "app.log").unlink()
+        if not writer_stays:
+            log.close()
+        tail.finish(["one"])
+    assert ("app.log is deleted but still open for writing" in tail.agent.log) == writer_stays
+
+
 def test_a_reload_reports_a_deleted_file_that_it_cuts_short(tail):
     tail.append("one\nhalf")
     tail.start()

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int open_same(const char *path, const kt_file_facts *known)
@@ -63,6 +65,21 @@ void kt_tail_close(kt_tail *tail, kt_tail_file *file)
     close(file->fd);
     file->fd = -1;
     tail->open_count--;
+}
+
+/* The kernel refuses a read lease while anyone has the file open for writing. */
+bool kt_tail_is_deleted_under_a_writer(const kt_tail_file *file)
+{
+    struct stat st;
+    if (file->fd < 0 || fstat(file->fd, &st) != 0 || st.st_nlink > 0)
+        return false;
+    /* Breaking a lease would otherwise send SIGIO, which ends the process. */
+    if (fcntl(file->fd, F_SETSIG, SIGURG) != 0)
+        return false;
+    if (fcntl(file->fd, F_SETLEASE, F_RDLCK) != 0)
+        return errno == EAGAIN;
+    fcntl(file->fd, F_SETLEASE, F_UNLCK);
+    return false;
 }
 
 void kt_tail_release(kt_tail *tail, kt_tail_file *file)

@@ -173,6 +173,11 @@ static void remove_retired(kt_tail *tail)
     for (size_t i = 0; i < tail->file_count; i++) {
         kt_tail_file *file = tail->files[i];
         if (file->retired) {
+            if (kt_tail_is_deleted_under_a_writer(file))
+                kt_log(&tail->context->logger, KT_LOG_WARNING,
+                       "%s is deleted but still open for writing; what is added will not be read, "
+                       "so make its writer reopen it",
+                       KT_SHOW(file->path));
             kt_tally_drop(file->slot);
             free_file(tail, file);
         } else {

@@ -117,6 +117,9 @@ void kt_tail_report(kt_tail *tail, kt_tail_file *file, int errnum);
 /* A descriptor for the caller to close, or -1 with errno. */
 int kt_tail_open_listed(const kt_tail *tail, const kt_listed *item);
 
+/* False if that cannot be told, as for another user's file. */
+bool kt_tail_is_deleted_under_a_writer(const kt_tail_file *file);
+
 /* Whether `path` names this very file. */
 bool kt_tail_is_at(const kt_tail_file *file, const char *path);
 
