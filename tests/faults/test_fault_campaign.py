@@ -42,6 +42,9 @@ def stage(trio, spawn, tmp_path):
             stage.loads.append(stack.enter_context(load))
         stage.announce_partitions()
         yield stage
+        # Shown with a failure, for a machine whose temporary folders are gone by then.
+        for load in stage.loads:
+            print(f"the end of {load.name}.log:\n{load.last_words()}")
 
 
 def schedule(chance):

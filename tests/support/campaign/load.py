@@ -40,6 +40,9 @@ class Load:
         self._process.__exit__()
         self._output.close()
 
+    def last_words(self):
+        return "".join(self._log.read_text().splitlines(keepends=True)[-10:])
+
     def use_partitions(self, count):
         self._process.write(f"{count}\n")
 

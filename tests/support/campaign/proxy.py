@@ -50,7 +50,7 @@ class Proxy:
         self._links = set()
         self._planned = {}  # The next cut of each client.
         self._muted = None
-        self._swallowed = set()
+        self._deafened = set()  # The clients that have lost a Produce reply of the muted broker.
         self._open = asyncio.Event()
         self._open.set()
         self._loop = asyncio.new_event_loop()
@@ -75,14 +75,23 @@ class Proxy:
 
     @contextmanager
     def losing_replies(self, node, clients):
-        """Drops a broker's replies. It is entered once each client has lost one to a Produce."""
-        self._call(self._swallowed.clear)
+        """Drops a broker's replies to each client, from the first that answers a Produce.
+
+        A client that lost its handshake instead could never send one. The block is entered once
+        each of `clients` has lost a reply.
+        """
+        self._call(self._deafened.clear)
         self._muted = node
         try:
-            wait_until(lambda: self._call(self._swallowed.issuperset, clients), "replies to lose")
+            self.wait_until_deaf(clients)
             yield
         finally:
             self._muted = None
+
+    def wait_until_deaf(self, clients):
+        for client in clients:
+            awaited = f"{client} to lose a Produce reply of broker {self._muted}"
+            wait_until(lambda client=client: client in self._deafened, awaited)
 
     @contextmanager
     def holding_requests(self):
@@ -158,8 +167,8 @@ class Proxy:
         with suppress(OSError, EOFError):
             while frame := await _read_frame(reader):
                 api, _version, correlation_id, name_size = struct.unpack_from(">hhih", frame, 4)
+                link.client = frame[14 : 14 + name_size].decode()
                 if api == _PRODUCE:
-                    link.client = frame[14 : 14 + name_size].decode()
                     await self._open.wait()
                     if self._is_cut(link, frame, writer, shares):
                         return
@@ -173,10 +182,9 @@ class Proxy:
                 (correlation_id,) = struct.unpack_from(">i", frame, 4)
                 answers_produce = correlation_id in link.unanswered
                 link.unanswered.discard(correlation_id)
-                if link.node == self._muted:
+                if link.node == self._muted and (answers_produce or link.client in self._deafened):
                     link.deaf = True
-                    if answers_produce:
-                        self._swallowed.add(link.client)
+                    self._deafened.add(link.client)
                 elif link.deaf or (answers_produce and self._is_cut(link, frame, writer, shares)):
                     return
                 else:
