@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ktdev.ports import HOST, free_port
+from ktdev.wait import wait_until
 from support.campaign.proxy import Proxy
 from support.wire import Client
 
@@ -21,10 +22,10 @@ def proxy(kt_broker):
 
 def test_a_client_that_connects_to_a_muted_broker_gets_as_far_as_a_produce(proxy):
     with Client(proxy.bootstrap, client_id="late") as client:
-        with proxy.losing_replies(1, []):
+        with proxy.losing_replies(1):
             assert client.call("ApiVersions", 0)["error_code"] == 0
             client.send("Produce", 9, acks=-1, timeout_ms=30_000, topic_data=[])
-            proxy.wait_until_deaf(["late"])
+            wait_until(lambda: "late" in proxy.deafened, "the reply to be lost")
 
         # The next reply would reveal the gap, so the proxy hangs up instead.
         client.send("ApiVersions", 0)

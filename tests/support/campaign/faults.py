@@ -17,14 +17,14 @@ def cut_connections(stage, chance):
 
 def lose_replies(stage, chance):
     """A leader goes on writing, but nobody hears of it until records have timed out."""
-    with stage.proxy.losing_replies(chance.choice(stage.leaders()), stage.clients):
+    with stage.losing_replies(stage.pick_leader(chance)):
         stage.wait_for_failures()
 
 
 def kill_leader(stage, chance):
     """Its last replies are lost, so the next leader already holds what must be sent again."""
-    node = chance.choice(stage.leaders())
-    with stage.proxy.losing_replies(node, stage.clients):
+    node = stage.pick_leader(chance)
+    with stage.losing_replies(node):
         stage.cluster.kill_broker(node)
     stage.cluster.launch_broker(node)
     stage.wait_for_progress()
@@ -33,7 +33,7 @@ def kill_leader(stage, chance):
 
 def pause_broker(stage, chance):
     """It wakes up with requests to serve, believing that it still leads."""
-    node = chance.choice(stage.leaders())
+    node = stage.pick_leader(chance)
     stage.cluster.brokers[node].send(signal.SIGSTOP)
     stage.wait_until_deposed(node)
     stage.wait_for_progress()

@@ -47,10 +47,10 @@ class Proxy:
         self._ports = dict(enumerate(cluster.layout.ports, 1))
         self.bootstrap = cluster.address("proxy")
         self.cuts = Counter()
+        self.deafened = set()  # The clients that have lost a Produce reply of the muted broker.
         self._links = set()
         self._planned = {}  # The next cut of each client.
         self._muted = None
-        self._deafened = set()  # The clients that have lost a Produce reply of the muted broker.
         self._open = asyncio.Event()
         self._open.set()
         self._loop = asyncio.new_event_loop()
@@ -74,24 +74,17 @@ class Proxy:
         wait_until(lambda: not self._planned, f"a cut {where.value} for each client")
 
     @contextmanager
-    def losing_replies(self, node, clients):
+    def losing_replies(self, node):
         """Drops a broker's replies to each client, from the first that answers a Produce.
 
-        A client that lost its handshake instead could never send one. The block is entered once
-        each of `clients` has lost a reply.
+        A client that lost its handshake instead could never send one.
         """
-        self._call(self._deafened.clear)
+        self._call(self.deafened.clear)
         self._muted = node
         try:
-            self.wait_until_deaf(clients)
             yield
         finally:
             self._muted = None
-
-    def wait_until_deaf(self, clients):
-        for client in clients:
-            awaited = f"{client} to lose a Produce reply of broker {self._muted}"
-            wait_until(lambda client=client: client in self._deafened, awaited)
 
     @contextmanager
     def holding_requests(self):
@@ -182,9 +175,9 @@ class Proxy:
                 (correlation_id,) = struct.unpack_from(">i", frame, 4)
                 answers_produce = correlation_id in link.unanswered
                 link.unanswered.discard(correlation_id)
-                if link.node == self._muted and (answers_produce or link.client in self._deafened):
+                if link.node == self._muted and (answers_produce or link.client in self.deafened):
                     link.deaf = True
-                    self._deafened.add(link.client)
+                    self.deafened.add(link.client)
                 elif link.deaf or (answers_produce and self._is_cut(link, frame, writer, shares)):
                     return
                 else:

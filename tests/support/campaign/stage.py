@@ -1,5 +1,7 @@
 """What the faults act on: the cluster, its two topics, the proxy and the producers."""
 
+from contextlib import contextmanager
+
 from ktdev.admin import delete_topic
 from ktdev.wait import wait_until
 from support.campaign.oracle import Life
@@ -68,6 +70,37 @@ class Stage:
     def leaders(self, node=None):
         """Returns the leader of each partition of the lasting topic, as one broker sees it."""
         return [p.leader for p in self.cluster.metadata(node).topics[self.names["lasting"]]]
+
+    def pick_leader(self, chance):
+        """Returns a broker that leads a partition of the lasting topic."""
+        self.restore_leaders()
+        return _replicas(chance.choice(range(self.partitions["lasting"])))[0]
+
+    @contextmanager
+    def losing_replies(self, node):
+        """Mutes a leader. It is entered once each producer has lost the reply to a Produce."""
+
+        def hearing():
+            return [
+                load.name for load in self.loads if load.follow().name not in self.proxy.deafened
+            ]
+
+        def are_all_deaf():
+            if not hearing():
+                return True
+            # A broker that is starved of CPU loses its lead, and then gets no Produce.
+            if node not in self.leaders():
+                self.restore_leaders()
+            return False
+
+        with self.proxy.losing_replies(node):
+            try:
+                wait_until(are_all_deaf)
+            except TimeoutError as error:
+                raise AssertionError(
+                    f"{hearing()} lost no reply of broker {node}; the leaders are {self.leaders()}"
+                ) from error
+            yield
 
     def wait_until_deposed(self, node):
         witness = node % 3 + 1
