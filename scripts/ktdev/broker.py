@@ -1,6 +1,5 @@
 """A kt-broker on loopback, as a child of this process."""
 
-import os
 import re
 import select
 import signal
@@ -13,6 +12,7 @@ from ktdev.admin import Metadata, create_topic, fetch_metadata
 from ktdev.errors import DevError
 from ktdev.layout import write_properties
 from ktdev.ports import HOST
+from ktdev.signals import send_signal
 
 _TIMEOUT_S = 120
 _Self = TypeVar("_Self", bound="Broker")
@@ -102,7 +102,7 @@ class Broker:
     def send(self, signum: signal.Signals) -> None:
         """Sends a signal if it is running."""
         if pid := self.pid:
-            os.kill(pid, signum)
+            send_signal(pid, signum)
 
     def metadata(self) -> Metadata:
         """Returns its view of itself and its topics."""

@@ -1,7 +1,6 @@
 """A background process that any later process can find, watch and end through its folder."""
 
 import contextlib
-import os
 import signal
 import subprocess
 import threading
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ktdev.errors import DevError
+from ktdev.signals import send_signal
 from ktdev.wait import wait_until
 
 
@@ -74,7 +74,7 @@ class Daemon:
         """Sends a signal if it is running."""
         if pid := self.pid:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signum)
+                send_signal(pid, signum)
 
     def stop(self, signum: signal.Signals = signal.SIGKILL) -> None:
         """Sends a signal and waits until the process has gone."""

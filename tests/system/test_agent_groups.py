@@ -1,11 +1,11 @@
 """Sink groups between real agents: who gets the events, and that none is lost or doubled."""
 
-import os
 import signal
 from itertools import count
 
 import pytest
 
+from ktdev.signals import send_signal
 from support import ROOT, free_port, run
 from support.agent import flow, netcat, roll_sink, rolled_lines
 
@@ -144,7 +144,7 @@ def test_the_sinks_of_an_emptied_group_stay_with_the_others(router):
 
 def test_a_collector_that_hangs_is_failed_over(agent, tmp_path):
     main, spare = (Collector(agent, tmp_path / name) for name in ("main", "spare"))
-    os.kill(main.agent.pid, signal.SIGSTOP)
+    send_signal(main.agent.pid, signal.SIGSTOP)
     impatient = main.sink | {"connect-timeout": 1000, "request-timeout": 1000}
     conf = flow(
         sources={"in": {"type": "seq", "totalEvents": 100}},

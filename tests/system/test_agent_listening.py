@@ -6,6 +6,7 @@ import ssl
 
 import pytest
 
+from ktdev.signals import send_signal
 from support import free_port
 from support.agent import check, flow, roll_sink, rolled_lines
 from support.certificates import create_certificates
@@ -55,23 +56,23 @@ def test_a_full_channel_stalls_syslog_over_tcp_and_loses_nothing(shipping, port,
 @pytest.mark.parametrize("protocol", ["tcp", "udp"])
 def test_a_stop_takes_the_messages_that_have_arrived(shipping, port, protocol):
     running = shipping(syslog_source(protocol, port))
-    running.process.popen.send_signal(signal.SIGSTOP)
+    send_signal(running.pid, signal.SIGSTOP)
     data = b"<13>1 - web first\nsecond \xff"
     if protocol == "tcp":
         send_stream(port, data)
     else:
         send_datagrams(port, [data, b""])
-    running.process.popen.send_signal(signal.SIGTERM)
-    running.process.popen.send_signal(signal.SIGCONT)
+    send_signal(running.pid, signal.SIGTERM)
+    send_signal(running.pid, signal.SIGCONT)
     running.process.finish()
     assert rolled_lines(running.conf.parent / "out") == ["first", "second \udcff"]
 
 
 def test_lost_datagrams_are_counted(shipping, port):
     running = shipping(syslog_source("udp", port, **{"kt.receiveBufferBytes": 4096}))
-    running.process.popen.send_signal(signal.SIGSTOP)
+    send_signal(running.pid, signal.SIGSTOP)
     send_datagrams(port, [b"<13>1 - web text"] * 5000)
-    running.process.popen.send_signal(signal.SIGCONT)
+    send_signal(running.pid, signal.SIGCONT)
     kept = len(running.delivered())
     lost = sum(map(int, re.findall(r"(\d+) datagrams were lost", running.log)))
     assert lost > 0

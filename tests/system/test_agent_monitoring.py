@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from ktdev.ports import free_port
+from ktdev.signals import send_signal
 from support.agent import check, flow, netcat
 from support.browser import Browser
 from support.monitoring import Monitoring
@@ -96,7 +97,7 @@ def test_health_follows_the_sinks_and_the_stop(agent, monitoring):
     problems = ["channel c1 has no working sink", "sink k1 is backing off"]
     running.wait_until(lambda: monitoring.health() == (503, "failing", problems))
 
-    running.process.popen.send_signal(signal.SIGTERM)
+    send_signal(running.pid, signal.SIGTERM)
     running.wait_until(lambda: "agent a1 is stopping" in monitoring.health()[2])
     assert monitoring.value("CHANNEL.c1", "ChannelSize") == "1"
     agent(flow(sources={"r1": netcat_source(next_port) | {"type": "avro"}}, sinks=NULL))
@@ -178,15 +179,15 @@ def test_the_page_in_a_browser(agent, monitoring, tmp_path):
         assert browser.evaluate("document.documentElement.scrollWidth") <= 360
         assert browser.reported("Log.entryAdded") == []
 
-        running.process.popen.send_signal(signal.SIGSTOP)
+        send_signal(running.pid, signal.SIGSTOP)
         browser.wait_for(HEALTH, lambda text: text == "not answering")
         card = browser.evaluate(CARDS)[ODD_NAME]
         assert re.search(r"unknown.*\N{EN DASH} events/s.*40 delivered", card, re.DOTALL)
-        running.process.popen.send_signal(signal.SIGCONT)
+        send_signal(running.pid, signal.SIGCONT)
         browser.wait_for(HEALTH, lambda text: text == "degraded")
 
         running.conf.write_text(failover_flow(port, added={"type": "null", "channel": "held"}))
-        running.process.popen.send_signal(signal.SIGHUP)
+        send_signal(running.pid, signal.SIGHUP)
         browser.wait_for(CARDS, lambda cards: "40 delivered" in cards.get("added", ""))
 
         assert browser.reported("Runtime.exceptionThrown") == []

@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from ktdev.signals import send_signal
 from support import free_port, run
 from support.agent import flow, roll_sink, rolled_lines
 
@@ -74,11 +75,10 @@ def test_a_folder_closed_for_a_while_loses_and_repeats_nothing(copier, logs, out
     (logs / "first").write_text("first\n")
     running = copier(kind)
     running.wait_until(lambda: rolled_lines(out))
-    os.kill(running.pid, signal.SIGSTOP)  # so that the second file is unread when the folder closes
-    os.waitid(os.P_PID, running.pid, os.WSTOPPED)
+    send_signal(running.pid, signal.SIGSTOP)  # The second file must be unread as the folder closes.
     (logs / "second").write_text("second\n")
     logs.chmod(mode)
-    os.kill(running.pid, signal.SIGCONT)
+    send_signal(running.pid, signal.SIGCONT)
     running.wait_for_log(DENIED)
     logs.chmod(0o700)
     running.wait_until(lambda: "second" in rolled_lines(out))
