@@ -14,8 +14,9 @@ from support.wire import Client
 pytestmark = pytest.mark.usefixtures("engine")
 
 LETTERS = ".flume/dead-letters/a1-k1.jsonl"
-IMPATIENT = {
-    "kafka.producer.max.block.ms": 300,
+BRIEF_WAIT_FOR_METADATA = {"kafka.producer.max.block.ms": 300}
+# A broker that is merely slow can then be sent a batch twice: not for tests that count records.
+IMPATIENT = BRIEF_WAIT_FOR_METADATA | {
     "kafka.producer.request.timeout.ms": 400,
     "kafka.producer.delivery.timeout.ms": 500,
 }
@@ -199,7 +200,7 @@ def test_a_letter_that_cannot_be_stored_stays_in_the_channel(sink, kt_broker, to
 def test_kafka_down_at_the_start_is_retried(sink, own_broker, topic, tmp_path):
     broker = own_broker()
     broker.stop()
-    running = sink(broker, topic, IMPATIENT)
+    running = sink(broker, topic, BRIEF_WAIT_FOR_METADATA)
     running.put(numbers(250))
     assert broker.bootstrap in running.wait_for_log("the events stay in the channel").err
     broker.start()
@@ -233,7 +234,7 @@ def test_an_outage_beyond_the_delivery_timeout_is_retried(
 
 def test_a_missing_topic_is_waited_for(sink, own_broker, topic, tmp_path):
     broker = own_broker({"auto.create.topics.enable": "false"})
-    running = sink(broker, "unused", IMPATIENT)
+    running = sink(broker, "unused", BRIEF_WAIT_FOR_METADATA)
     running.put([("early", {"topic": topic})])
     assert topic in running.wait_for_log("the events stay in the channel").err
     broker.create_topic(topic)

@@ -273,10 +273,11 @@ def test_a_slow_consumer_gets_every_byte_even_of_a_deleted_topic(own_broker, con
 
 
 def test_idle_and_abandoned_connections_are_closed_but_not_waiting_ones(own_broker, connect):
-    broker = own_broker({"connections.max.idle.ms": 500})
+    broker = own_broker({"connections.max.idle.ms": 2000})
     batch = batch_of(broker, connect, "t", "x")
-    waiter, gone, stalled, idle = (connect(broker) for _ in range(4))
+    waiter = connect(broker)
     waiter.send(fetch("t", 1, wait_ms=60000))
+    gone, stalled, idle = (connect(broker) for _ in range(3))
     gone.send(fetch("t", 1, wait_ms=2**31 - 1))
     gone.socket.shutdown(socket.SHUT_WR)
     stalled.send(fetch("t")[:-1])

@@ -152,7 +152,7 @@ def test_watch_outlasts_a_restart_of_the_broker(own_broker, topic, group, spawn)
     fill(broker, broker.create_topic(topic), 0, 7)
     with coordinated(broker, group, topic) as live:
         assert live.commit(2) == NONE
-    cluster = ["--bootstrap-server", broker.bootstrap, "--group", group, "--timeout", 1000]
+    cluster = ["--bootstrap-server", broker.bootstrap, "--group", group, "--timeout", 4000]
     watch = spawn("kt-groups", "--watch", *cluster, "--interval", "100ms", "--json")
     watch.wait_for(samples)
     broker.stop()

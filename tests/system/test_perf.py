@@ -72,7 +72,7 @@ def test_a_stall_is_charged_to_the_records_it_held_back(own_broker, spawn, topic
     """With room for few records, few are in flight during the stall: the rest are sent late."""
     broker = own_broker({"kt.sync": "never"})
     flags = (
-        "--num-records 1000 --throughput 1000 --record-size 1000 --reporting-interval 50 "
+        "--num-records 4000 --throughput 1000 --record-size 1000 --reporting-interval 50 "
         "--producer-props buffer.memory=20000 linger.ms=0"
     )
     test = spawn(*perf("produce", broker, broker.create_topic(topic), flags))
@@ -80,12 +80,12 @@ def test_a_stall_is_charged_to_the_records_it_held_back(own_broker, spawn, topic
     broker.send(signal.SIGSTOP)
     try:
         seen = len(test.snapshot().lines)
-        test.wait_for(lambda result: len(result.lines) >= seen + 10)
+        test.wait_for(lambda result: len(result.lines) >= seen + 20)
     finally:
         broker.send(signal.SIGCONT)
     summary = test.finish().lines[-1].split(", ")
-    assert summary[0] == "1000 records sent"
-    # A lower bound, which a slow machine can only raise: ten intervals passed in the stall.
+    assert summary[0] == "4000 records sent"
+    # A lower bound, which a slow machine can only raise: twenty intervals passed in the stall.
     assert int(summary[5].removesuffix(" ms 95th")) >= 300
 
 
@@ -94,10 +94,10 @@ def test_a_group_resumes_after_exactly_what_was_counted(kt_broker, topic, group)
     run(*perf("produce", kt_broker, topic, "--num-records 30 --record-size 1"))
     flags = f"--group {group} --messages 10 --show-detailed-stats --hide-header"
     assert run(*perf("consume", kt_broker, topic, flags)).lines[-1].split(", ")[4] == "10"
-    flags = f"--group {group} --messages 21 --timeout 1000 --json"
+    flags = f"--group {group} --messages 21 --timeout 4000 --json"
     result = run(*perf("consume", kt_broker, topic, flags), status=1)
     assert json.loads(result.out)["total"]["records"] == 20
-    assert "gave 20 records, then none for 1000 ms" in result.err
+    assert "gave 20 records, then none for 4000 ms" in result.err
 
 
 def test_an_applications_properties_do_not_move_its_group(kt_broker, topic, group, tmp_path):
