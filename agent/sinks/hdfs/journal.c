@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -24,6 +25,7 @@ enum {
     MAX_BYTES = 1 << 30,
     SLACK_BYTES = 256 * 1024,
     NOTE_FIELDS = 6,
+    PAGE_BYTES = 4096, /* or a multiple */
 };
 
 static unsigned long crc_of(const char *data, size_t len)
@@ -60,21 +62,25 @@ kt_status kt_hdfs_journal_open(kt_hdfs_journal *journal, const char *folder, kt_
         kt_buffer_clear(&journal->path);
         kt_buffer_printf(&journal->path, "%s/%08lx-%d.journal", folder,
                          crc_of(identity.at, identity.len), i);
-        failure = lock_file(journal);
+        kt_buffer_clear(&journal->draft);
+        kt_buffer_printf(&journal->draft, "%s.tmp", kt_buffer_text(&journal->path));
+        failure = journal->draft.failed ? ENOMEM : lock_file(journal);
     }
     if (failure)
         return kt_fail_errno(err, failure, "cannot open %s", kt_buffer_text(&journal->path));
-    (void)kt_fs_sync_parent(kt_fs_system(), journal->path.data); /* losing it loses no event */
     return KT_OK;
 }
 
 void kt_hdfs_journal_close(kt_hdfs_journal *journal, bool done)
 {
-    if (journal->fd >= 0 && done)
+    if (journal->fd >= 0 && done) {
+        (void)unlink(kt_buffer_text(&journal->draft));
         (void)unlink(journal->path.data);
+    }
     if (journal->fd >= 0)
         (void)close(journal->fd);
     kt_buffer_free(&journal->path);
+    kt_buffer_free(&journal->draft);
     kt_buffer_free(&journal->unwritten);
     journal->fd = -1;
 }
@@ -96,6 +102,18 @@ static bool read_note(kt_span *rest, kt_hdfs_note *note)
            (unsigned long)crc == crc_of(fields[0].at, (size_t)(fields[5].at - fields[0].at));
 }
 
+/*
+ * A kill can end a write between two pages. That write was not synced, so no commit rests on it.
+ * A last note that stops anywhere else may be one that was synced, and damaged since.
+ */
+static bool is_torn(kt_span rest, size_t file_size)
+{
+    size_t fields = 0;
+    for (size_t i = 0; i < rest.len; i++)
+        fields += rest.at[i] == '\0';
+    return fields < NOTE_FIELDS && file_size % PAGE_BYTES == 0;
+}
+
 kt_status kt_hdfs_journal_parse(kt_span bytes, kt_hdfs_note_fn *visit, void *context, kt_error *err)
 {
     const size_t skipped = sizeof first_line - 1;
@@ -106,9 +124,12 @@ kt_status kt_hdfs_journal_parse(kt_span bytes, kt_hdfs_note_fn *visit, void *con
     kt_span notes = {bytes.at + skipped, bytes.len - skipped};
     kt_hdfs_note note;
     for (kt_span rest = notes; rest.len > 0;) {
-        size_t at = bytes.len - rest.len;
-        if (!read_note(&rest, &note))
-            return kt_fail(err, KT_ECORRUPT, "damaged at byte %zu", at);
+        kt_span unread = rest;
+        if (read_note(&rest, &note))
+            continue;
+        if (is_torn(unread, bytes.len))
+            break;
+        return kt_fail(err, KT_ECORRUPT, "damaged at byte %zu", bytes.len - unread.len);
     }
     while (read_note(&notes, &note))
         if (!visit(context, &note))
@@ -147,22 +168,61 @@ void kt_hdfs_journal_add(kt_hdfs_journal *journal, const kt_hdfs_note *note)
         kt_buffer_printf(out, "%lu%c", crc_of(out->data + start, out->len - start), 0);
 }
 
+/* These four return 0 or a negative errno. */
+static int write_unwritten(const kt_hdfs_journal *journal, int fd, int64_t position, bool sync)
+{
+    kt_fs *fs = kt_fs_system();
+    int rc = kt_fs_write_all(fs, fd, journal->unwritten.data, journal->unwritten.len, position);
+    return rc == 0 && sync ? fs->sync(fs, fd) : rc;
+}
+
+/* Until then a power cut can bring back the file that it replaced, with its old sizes. */
+static int sync_name(kt_hdfs_journal *journal)
+{
+    int rc = journal->name_synced ? 0 : kt_fs_sync_parent(kt_fs_system(), journal->path.data);
+    journal->name_synced = rc == 0;
+    return rc;
+}
+
+/* The draft is locked before it takes the name, so no other agent finds the journal free. */
+static int publish_draft(kt_hdfs_journal *journal, int fd)
+{
+    if (flock(fd, LOCK_EX | LOCK_NB) < 0)
+        return -errno;
+    int rc = write_unwritten(journal, fd, 0, true);
+    return rc == 0 && rename(journal->draft.data, journal->path.data) < 0 ? -errno : rc;
+}
+
+/* Not in place: a kill after a truncation would leave no note of files with committed events. */
+static int replace(kt_hdfs_journal *journal)
+{
+    const char *draft = kt_buffer_text(&journal->draft);
+    int fd = open(draft, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return -errno;
+    int rc = publish_draft(journal, fd);
+    if (rc != 0) {
+        (void)unlink(draft);
+        (void)close(fd);
+        return rc;
+    }
+    (void)close(journal->fd);
+    journal->fd = fd;
+    journal->size = 0;
+    journal->fresh_size = (int64_t)journal->unwritten.len;
+    journal->name_synced = false;
+    return sync_name(journal);
+}
+
 kt_status kt_hdfs_journal_write(kt_hdfs_journal *journal, bool sync, kt_error *err)
 {
     if (journal->fd < 0)
         return KT_OK;
-    kt_fs *fs = kt_fs_system();
     kt_buffer *bytes = &journal->unwritten;
-    int rc = bytes->failed ? -ENOMEM : 0;
-    if (rc == 0 && kt_hdfs_journal_wants_all(journal)) {
-        rc = fs->truncate(fs, journal->fd, 0);
-        journal->size = 0;
-        journal->fresh_size = (int64_t)bytes->len;
-    }
-    if (rc == 0)
-        rc = kt_fs_write_all(fs, journal->fd, bytes->data, bytes->len, journal->size);
-    if (rc == 0 && sync)
-        rc = fs->sync(fs, journal->fd);
+    int rc = bytes->failed ? -ENOMEM
+             : kt_hdfs_journal_wants_all(journal)
+                 ? replace(journal)
+                 : write_unwritten(journal, journal->fd, journal->size, sync);
     journal->size = rc == 0 ? journal->size + (int64_t)bytes->len : 0;
     kt_buffer_clear(bytes);
     return rc < 0 ? kt_fail_errno(err, -rc, "cannot write %s", journal->path.data) : KT_OK;
@@ -171,7 +231,7 @@ kt_status kt_hdfs_journal_write(kt_hdfs_journal *journal, bool sync, kt_error *e
 kt_status kt_hdfs_journal_empty(kt_hdfs_journal *journal, kt_error *err)
 {
     journal->size = 0;
-    if (ftruncate(journal->fd, 0) < 0 || fdatasync(journal->fd) < 0)
-        return kt_fail_errno(err, errno, "cannot empty %s", journal->path.data);
-    return KT_OK;
+    bool emptied = ftruncate(journal->fd, 0) == 0 && fdatasync(journal->fd) == 0;
+    int rc = emptied ? sync_name(journal) : -errno;
+    return rc < 0 ? kt_fail_errno(err, -rc, "cannot empty %s", journal->path.data) : KT_OK;
 }
