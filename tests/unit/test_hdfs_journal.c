@@ -3,16 +3,13 @@
 #include "storage/fs.h"
 #include "tests/unit/expect.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-enum {
-    PAGE_BYTES = 4096
-};
 
 static const char folder_pattern[] = "/tmp/kt-journal-XXXXXX";
 static char folder[sizeof folder_pattern];
@@ -52,7 +49,7 @@ static kt_status note_size(int64_t size)
     return kt_hdfs_journal_write(&journal, false, NULL);
 }
 
-/* No file grows past `limit`, which leaves the bytes that a kill at that point would. */
+/* The write stops when its file has `limit` bytes. */
 static kt_status note_size_within(int64_t size, rlim_t limit)
 {
     struct rlimit usual;
@@ -98,49 +95,81 @@ static void a_rewritten_journal_is_still_held(void **state)
     kt_hdfs_journal_close(&other, true);
 }
 
-static void a_draft_that_a_kill_left_is_ignored_and_removed(void **state)
+static void leave_a_long_draft(void)
+{
+    int fd = creat(kt_buffer_text(&journal.draft), 0600);
+    assert_int_equal(ftruncate(fd, 1000), 0);
+    assert_int_equal(close(fd), 0);
+}
+
+/* The teardown fails if the last one stays in the folder. */
+static void a_draft_that_a_kill_left_does_no_harm(void **state)
+{
+    (void)state;
+    leave_a_long_draft();
+    assert_int_equal(note_size(7), KT_OK);
+    leave_a_long_draft();
+    restart();
+    expect_read(KT_OK, 7);
+}
+
+static void a_long_journal_is_rewritten_and_goes_on(void **state)
+{
+    (void)state;
+    int64_t size = 0;
+    do
+        assert_int_equal(note_size(++size), KT_OK);
+    while (!kt_hdfs_journal_wants_all(&journal));
+    assert_int_equal(note_size(++size), KT_OK);
+    assert_int_equal(note_size(++size), KT_OK);
+    assert_in_range(lseek(journal.fd, 0, SEEK_END), 1, 200);
+    restart();
+    expect_read(KT_OK, size);
+}
+
+/* It could as well be a longer journal cut short, whose old sizes would cut off events. */
+static void a_torn_note_is_damage(void **state)
+{
+    (void)state;
+    for (int64_t size = 1; note_size_within(size, 4096) == KT_OK; size++)
+        continue;
+    restart();
+    expect_read(KT_ECORRUPT, 0);
+}
+
+/* The sink commits nothing until a journal that it cannot write is empty. */
+static void a_journal_whose_folder_is_gone_can_be_emptied(void **state)
+{
+    (void)state;
+    EXPECT_OK(kt_fs_remove_dir(kt_fs_system(), folder, &err));
+    assert_int_not_equal(note_size(7), KT_OK);
+    EXPECT_OK(kt_hdfs_journal_empty(&journal, &err));
+    EXPECT_OK(kt_fs_make_dirs(kt_fs_system(), folder, &err));
+    assert_int_equal(note_size(8), KT_OK);
+    expect_read(KT_OK, 8);
+}
+
+static int failing_sync_dir(kt_fs *fs, const char *path)
+{
+    (void)fs;
+    (void)path;
+    return -EIO;
+}
+
+static void old_sizes_cannot_return_after_an_unsynced_rename(void **state)
 {
     (void)state;
     assert_int_equal(note_size(7), KT_OK);
-    char draft[sizeof folder + 64];
-    (void)snprintf(draft, sizeof draft, "%s.tmp", journal.path.data);
-    assert_int_equal(close(creat(draft, 0600)), 0);
     restart();
-    expect_read(KT_OK, 7);
-    kt_hdfs_journal_close(&journal, true);
-    assert_int_not_equal(access(draft, F_OK), 0);
-}
-
-/* Returns the last size that was written whole. */
-static int64_t tear_at(rlim_t limit)
-{
-    int64_t size = 1;
-    while (note_size_within(size, limit) == KT_OK)
-        size++;
-    restart();
-    return size - 1;
-}
-
-static void a_note_torn_between_pages_was_never_written(void **state)
-{
-    (void)state;
-    int64_t whole = tear_at(PAGE_BYTES);
-    expect_read(KT_OK, whole);
-}
-
-static void a_note_that_ends_elsewhere_is_damage(void **state)
-{
-    (void)state;
-    (void)tear_at(PAGE_BYTES + 1);
-    expect_read(KT_ECORRUPT, 0);
-}
-
-static void a_tear_excuses_no_damage_before_it(void **state)
-{
-    (void)state;
-    (void)tear_at(PAGE_BYTES);
-    assert_int_equal(kt_fs_write_all(kt_fs_system(), journal.fd, "?", 1, PAGE_BYTES / 2), 0);
-    expect_read(KT_ECORRUPT, 0);
+    int replaced = open(journal.path.data, O_RDONLY);
+    const kt_fs real = *kt_fs_system();
+    kt_fs_system()->sync_dir = failing_sync_dir;
+    kt_status rc = note_size(8);
+    kt_fs_system()->sync_dir = real.sync_dir;
+    assert_int_equal(rc, KT_OK);
+    assert_int_equal(lseek(replaced, 0, SEEK_END), 0);
+    assert_int_equal(close(replaced), 0);
+    expect_read(KT_OK, 8);
 }
 
 #define JOURNAL_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -151,10 +180,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         JOURNAL_TEST(the_old_notes_outlast_a_rewrite_that_stops),
         JOURNAL_TEST(a_rewritten_journal_is_still_held),
-        JOURNAL_TEST(a_draft_that_a_kill_left_is_ignored_and_removed),
-        JOURNAL_TEST(a_note_torn_between_pages_was_never_written),
-        JOURNAL_TEST(a_note_that_ends_elsewhere_is_damage),
-        JOURNAL_TEST(a_tear_excuses_no_damage_before_it),
+        JOURNAL_TEST(a_draft_that_a_kill_left_does_no_harm),
+        JOURNAL_TEST(a_long_journal_is_rewritten_and_goes_on),
+        JOURNAL_TEST(a_torn_note_is_damage),
+        JOURNAL_TEST(a_journal_whose_folder_is_gone_can_be_emptied),
+        JOURNAL_TEST(old_sizes_cannot_return_after_an_unsynced_rename),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,7 +25,6 @@ enum {
     MAX_BYTES = 1 << 30,
     SLACK_BYTES = 256 * 1024,
     NOTE_FIELDS = 6,
-    PAGE_BYTES = 4096, /* or a multiple */
 };
 
 static unsigned long crc_of(const char *data, size_t len)
@@ -33,16 +32,24 @@ static unsigned long crc_of(const char *data, size_t len)
     return crc32_z(0, (const Bytef *)data, len);
 }
 
-/* Returns an errno; EWOULDBLOCK if another agent has it, or has just removed it. */
+/* Returns an errno; EWOULDBLOCK if another agent has it, or has just removed or replaced it. */
+static int lock_named(int fd, const char *path)
+{
+    struct stat held, named;
+    if (flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &held) < 0)
+        return errno;
+    if (lstat(path, &named) < 0)
+        return errno == ENOENT ? EWOULDBLOCK : errno;
+    return held.st_dev == named.st_dev && held.st_ino == named.st_ino ? 0 : EWOULDBLOCK;
+}
+
 static int lock_file(kt_hdfs_journal *journal)
 {
-    int fd = open(kt_buffer_text(&journal->path), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    const char *path = kt_buffer_text(&journal->path);
+    int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd < 0)
         return errno;
-    struct stat status;
-    int failure = flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &status) < 0 ? errno
-                  : status.st_nlink == 0                                     ? EWOULDBLOCK
-                                                                             : 0;
+    int failure = lock_named(fd, path);
     if (failure)
         (void)close(fd);
     else
@@ -53,7 +60,7 @@ static int lock_file(kt_hdfs_journal *journal)
 kt_status kt_hdfs_journal_open(kt_hdfs_journal *journal, const char *folder, kt_span identity,
                                kt_error *err)
 {
-    *journal = (kt_hdfs_journal){.fd = -1};
+    *journal = (kt_hdfs_journal){.fd = -1, .replaced_fd = -1};
     kt_status rc = kt_fs_make_dirs(kt_fs_system(), folder, err);
     if (rc != KT_OK)
         return rc;
@@ -68,6 +75,7 @@ kt_status kt_hdfs_journal_open(kt_hdfs_journal *journal, const char *folder, kt_
     }
     if (failure)
         return kt_fail_errno(err, failure, "cannot open %s", kt_buffer_text(&journal->path));
+    (void)kt_fs_sync_parent(kt_fs_system(), journal->path.data); /* losing it loses no event */
     return KT_OK;
 }
 
@@ -79,10 +87,12 @@ void kt_hdfs_journal_close(kt_hdfs_journal *journal, bool done)
     }
     if (journal->fd >= 0)
         (void)close(journal->fd);
+    if (journal->replaced_fd >= 0)
+        (void)close(journal->replaced_fd);
     kt_buffer_free(&journal->path);
     kt_buffer_free(&journal->draft);
     kt_buffer_free(&journal->unwritten);
-    journal->fd = -1;
+    journal->fd = journal->replaced_fd = -1;
 }
 
 static bool read_note(kt_span *rest, kt_hdfs_note *note)
@@ -102,18 +112,6 @@ static bool read_note(kt_span *rest, kt_hdfs_note *note)
            (unsigned long)crc == crc_of(fields[0].at, (size_t)(fields[5].at - fields[0].at));
 }
 
-/*
- * A kill can end a write between two pages. That write was not synced, so no commit rests on it.
- * A last note that stops anywhere else may be one that was synced, and damaged since.
- */
-static bool is_torn(kt_span rest, size_t file_size)
-{
-    size_t fields = 0;
-    for (size_t i = 0; i < rest.len; i++)
-        fields += rest.at[i] == '\0';
-    return fields < NOTE_FIELDS && file_size % PAGE_BYTES == 0;
-}
-
 kt_status kt_hdfs_journal_parse(kt_span bytes, kt_hdfs_note_fn *visit, void *context, kt_error *err)
 {
     const size_t skipped = sizeof first_line - 1;
@@ -124,12 +122,9 @@ kt_status kt_hdfs_journal_parse(kt_span bytes, kt_hdfs_note_fn *visit, void *con
     kt_span notes = {bytes.at + skipped, bytes.len - skipped};
     kt_hdfs_note note;
     for (kt_span rest = notes; rest.len > 0;) {
-        kt_span unread = rest;
-        if (read_note(&rest, &note))
-            continue;
-        if (is_torn(unread, bytes.len))
-            break;
-        return kt_fail(err, KT_ECORRUPT, "damaged at byte %zu", bytes.len - unread.len);
+        size_t at = bytes.len - rest.len;
+        if (!read_note(&rest, &note))
+            return kt_fail(err, KT_ECORRUPT, "damaged at byte %zu", at);
     }
     while (read_note(&notes, &note))
         if (!visit(context, &note))
@@ -168,7 +163,7 @@ void kt_hdfs_journal_add(kt_hdfs_journal *journal, const kt_hdfs_note *note)
         kt_buffer_printf(out, "%lu%c", crc_of(out->data + start, out->len - start), 0);
 }
 
-/* These four return 0 or a negative errno. */
+/* These five return 0 or a negative errno. */
 static int write_unwritten(const kt_hdfs_journal *journal, int fd, int64_t position, bool sync)
 {
     kt_fs *fs = kt_fs_system();
@@ -176,11 +171,21 @@ static int write_unwritten(const kt_hdfs_journal *journal, int fd, int64_t posit
     return rc == 0 && sync ? fs->sync(fs, fd) : rc;
 }
 
-/* Until then a power cut can bring back the file that it replaced, with its old sizes. */
-static int sync_name(kt_hdfs_journal *journal)
+static int empty_file(int fd)
 {
-    int rc = journal->name_synced ? 0 : kt_fs_sync_parent(kt_fs_system(), journal->path.data);
-    journal->name_synced = rc == 0;
+    return ftruncate(fd, 0) < 0 || fdatasync(fd) < 0 ? -errno : 0;
+}
+
+/* Unless the rename is synced, a power cut can bring the replaced file back, with its old sizes. */
+static int retire_replaced(kt_hdfs_journal *journal, bool rename_synced)
+{
+    if (journal->replaced_fd < 0)
+        return 0;
+    int rc = rename_synced ? 0 : empty_file(journal->replaced_fd);
+    if (rc == 0) {
+        (void)close(journal->replaced_fd);
+        journal->replaced_fd = -1;
+    }
     return rc;
 }
 
@@ -196,22 +201,23 @@ static int publish_draft(kt_hdfs_journal *journal, int fd)
 /* Not in place: a kill after a truncation would leave no note of files with committed events. */
 static int replace(kt_hdfs_journal *journal)
 {
+    int rc = retire_replaced(journal, false);
+    if (rc != 0)
+        return rc;
     const char *draft = kt_buffer_text(&journal->draft);
     int fd = open(draft, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd < 0)
         return -errno;
-    int rc = publish_draft(journal, fd);
-    if (rc != 0) {
+    if ((rc = publish_draft(journal, fd)) != 0) {
         (void)unlink(draft);
         (void)close(fd);
         return rc;
     }
-    (void)close(journal->fd);
+    journal->replaced_fd = journal->fd;
     journal->fd = fd;
     journal->size = 0;
     journal->fresh_size = (int64_t)journal->unwritten.len;
-    journal->name_synced = false;
-    return sync_name(journal);
+    return retire_replaced(journal, kt_fs_sync_parent(kt_fs_system(), journal->path.data) == 0);
 }
 
 kt_status kt_hdfs_journal_write(kt_hdfs_journal *journal, bool sync, kt_error *err)
@@ -231,7 +237,8 @@ kt_status kt_hdfs_journal_write(kt_hdfs_journal *journal, bool sync, kt_error *e
 kt_status kt_hdfs_journal_empty(kt_hdfs_journal *journal, kt_error *err)
 {
     journal->size = 0;
-    bool emptied = ftruncate(journal->fd, 0) == 0 && fdatasync(journal->fd) == 0;
-    int rc = emptied ? sync_name(journal) : -errno;
+    int rc = retire_replaced(journal, false);
+    if (rc == 0)
+        rc = empty_file(journal->fd);
     return rc < 0 ? kt_fail_errno(err, -rc, "cannot empty %s", journal->path.data) : KT_OK;
 }

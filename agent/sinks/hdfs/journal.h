@@ -22,7 +22,7 @@ typedef struct {
     int fd; /* locked; -1 when there is no journal */
     kt_buffer path;
     kt_buffer draft; /* where its replacement is written; only the lock's holder touches it */
-    bool name_synced;
+    int replaced_fd; /* -1, or its predecessor while a power cut could bring that back */
     int64_t size;
     int64_t fresh_size; /* when it was last written from the start */
     kt_buffer unwritten;
@@ -38,10 +38,7 @@ kt_status kt_hdfs_journal_open(kt_hdfs_journal *journal, const char *folder, kt_
 /* Also after a failed open. `done` removes it. */
 void kt_hdfs_journal_close(kt_hdfs_journal *journal, bool done);
 
-/*
- * Visits nothing, and gives KT_ECORRUPT, unless all is sound: an old size would cut off events.
- * A last note that a kill tore is no damage.
- */
+/* Visits nothing, and gives KT_ECORRUPT, unless all is sound: an old size would cut off events. */
 kt_status kt_hdfs_journal_read(kt_hdfs_journal *journal, kt_hdfs_note_fn *visit, void *context,
                                kt_error *err);
 kt_status kt_hdfs_journal_parse(kt_span bytes, kt_hdfs_note_fn *visit, void *context,
