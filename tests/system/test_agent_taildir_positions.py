@@ -1,11 +1,13 @@
 """The TAILDIR source: restarts and the position file."""
 
 import json
+import os
 
 import pytest
 
 from support import avro, free_port
 from support.agent import Agent, roll_sink
+from support.batches import crc32c
 from support.tailing import numbered
 
 
@@ -136,6 +138,41 @@ def test_skip_to_end_spares_a_file_made_while_the_channel_was_full(tail):
     tail.agent.stop()
     tail.start(channel=channel, skipToEnd=True)
     tail.finish([*old, "new"])
+
+
+def test_skip_to_end_spares_a_truncated_file_whose_slot_a_kill_took(tail):
+    tail.append("")
+    tail.start(skipToEnd=True, writePosInterval=3_600_000)
+    tail.append(["one"])
+    tail.agent.wait_until(lambda: tail.settled() == 4)
+    tail.truncate()
+    tail.agent.wait_for_log("was truncated or replaced")
+    tail.agent.kill()
+    os.truncate(tail.tally, 64)  # the old slot is dropped, and the new one not yet written
+    tail.append(["two"])
+    tail.agent.start()
+    tail.finish(["one", "two"])
+
+
+def test_the_tally_outlasts_two_saves_that_do_not_end(tail):
+    tail.start(".*", writePosInterval=3_600_000)
+    tail.append(["one"])
+    tail.agent.wait_until(lambda: tail.settled() == 4)
+    tail.agent.kill()
+    # The first was killed after its rename, so the header still names an earlier file too.
+    stored = tail.tally.read_bytes()
+    header = stored[:8] + b"past" + stored[12:60]
+    tail.tally.write_bytes(header + crc32c(header).to_bytes(4, "big") + stored[64:])
+    # The second stops before its rename.
+    draft = tail.positions.with_suffix(".json.tmp")
+    draft.mkdir()
+    tail.start(".*", options={"wait": False})
+    tail.agent.wait_for_log("Is a directory")
+    assert tail.agent.process.popen.wait() != 0
+    draft.rmdir()
+    tail.append(["two"])
+    tail.start(".*")
+    tail.finish(["one", "two"])
 
 
 def test_two_sources_cannot_share_positions(tail, agent):

@@ -67,6 +67,8 @@ bool kt_tail_find_copy(kt_tail *tail, kt_tail_file *file)
             resume = mark;
         }
     }
+    /* Its new contents have no slot for a moment, and skipToEnd must not take them for old. */
+    kt_tally_forget_listing(tail->tally);
     kt_tail_close(tail, file);
     file->replaced = false;
     if (!copy) {

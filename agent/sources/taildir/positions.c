@@ -181,8 +181,11 @@ static kt_status load_tally(kt_tail *tail, int64_t *skip_before_ns, kt_error *er
 
 static kt_status load_text(kt_tail *tail, const kt_buffer *text, int64_t *saved_ns, kt_error *err)
 {
-    if (text->len > 0 && kt_tally_belongs_with(tail->tally, kt_crc32c(0, text->data, text->len)))
+    uint32_t crc = text->len > 0 ? kt_crc32c(0, text->data, text->len) : 0;
+    if (text->len > 0 && kt_tally_belongs_with(tail->tally, crc)) {
+        kt_tally_found(tail->tally, crc);
         return load_tally(tail, saved_ns, err);
+    }
 
     json_t *positions = text->len > 0 ? json_loadb(text->data, text->len, 0, NULL) : NULL;
     kt_status rc;

@@ -163,9 +163,24 @@ bool kt_tally_belongs_with(const kt_tally *tally, uint32_t positions)
     return !tally->blank && (positions == tally->last || positions == tally->expected);
 }
 
+void kt_tally_found(kt_tally *tally, uint32_t positions)
+{
+    tally->last = positions;
+}
+
 int64_t kt_tally_listed_ns(const kt_tally *tally)
 {
     return tally->listed_ns;
+}
+
+void kt_tally_forget_listing(kt_tally *tally)
+{
+    if (tally->blank || tally->listed_ns == INT64_MIN)
+        return;
+    tally->listed_ns = INT64_MIN;
+    /* A disk that fails these fails the next save too, which reports it. */
+    if (write_header(tally) == 0)
+        (void)fdatasync(tally->fd);
 }
 
 /* After a failed write, any slot may be stale. Returns an errno. */

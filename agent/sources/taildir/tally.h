@@ -31,9 +31,13 @@ void kt_tally_close(kt_tally *tally); /* once every chunk has settled; accepts N
 /* The tally belongs with a position file, which it knows by its CRC. */
 bool kt_tally_is_blank(const kt_tally *tally);
 bool kt_tally_belongs_with(const kt_tally *tally, uint32_t positions);
+/* Says which of its two is in place, so that the next kt_tally_expect keeps that one. */
+void kt_tally_found(kt_tally *tally, uint32_t positions);
 
 /* Every matching file made before this time has a slot. */
 int64_t kt_tally_listed_ns(const kt_tally *tally);
+/* Withdraws that claim until the next kt_tally_expect, before such a file loses its slot. */
+void kt_tally_forget_listing(kt_tally *tally);
 
 /* Syncs the tally, which from then on belongs with this position file as well as the last. */
 kt_status kt_tally_expect(kt_tally *tally, uint32_t positions, int64_t listed_ns, kt_error *err);
