@@ -178,9 +178,12 @@ void kt_tally_forget_listing(kt_tally *tally)
     if (tally->blank || tally->listed_ns == INT64_MIN)
         return;
     tally->listed_ns = INT64_MIN;
-    /* A disk that fails these fails the next save too, which reports it. */
-    if (write_header(tally) == 0)
-        (void)fdatasync(tally->fd);
+    if (write_header(tally) == 0 && fdatasync(tally->fd) == 0)
+        return;
+    /* Linux reports a lost page once, so have the next save write every slot again. */
+    pthread_mutex_lock(&tally->lock);
+    tally->write_error = EIO;
+    pthread_mutex_unlock(&tally->lock);
 }
 
 /* After a failed write, any slot may be stale. Returns an errno. */
