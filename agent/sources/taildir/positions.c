@@ -183,9 +183,10 @@ static kt_status load_text(kt_tail *tail, const kt_buffer *text, int64_t *saved_
 {
     uint32_t crc = text->len > 0 ? kt_crc32c(0, text->data, text->len) : 0;
     if (text->len > 0 && kt_tally_belongs_with(tail->tally, crc)) {
-        /* A kill may have come before its rename was synced. */
-        (void)kt_fs_sync_parent(kt_fs_system(), tail->position_path);
-        kt_tally_found(tail->tally, crc);
+        if (kt_tally_awaits(tail->tally, crc)) { /* finish the save that a kill ended */
+            (void)kt_fs_sync_parent(kt_fs_system(), tail->position_path);
+            kt_tally_confirm(tail->tally);
+        }
         return load_tally(tail, saved_ns, err);
     }
 

@@ -163,9 +163,9 @@ bool kt_tally_belongs_with(const kt_tally *tally, uint32_t positions)
     return !tally->blank && (positions == tally->last || positions == tally->expected);
 }
 
-void kt_tally_found(kt_tally *tally, uint32_t positions)
+bool kt_tally_awaits(const kt_tally *tally, uint32_t positions)
 {
-    tally->last = positions;
+    return positions == tally->expected && positions != tally->last;
 }
 
 int64_t kt_tally_listed_ns(const kt_tally *tally)

@@ -31,8 +31,8 @@ void kt_tally_close(kt_tally *tally); /* once every chunk has settled; accepts N
 /* The tally belongs with a position file, which it knows by its CRC. */
 bool kt_tally_is_blank(const kt_tally *tally);
 bool kt_tally_belongs_with(const kt_tally *tally, uint32_t positions);
-/* Says which of its two is in place, so that the next kt_tally_expect keeps that one. */
-void kt_tally_found(kt_tally *tally, uint32_t positions);
+/* Whether that file is expected, and not yet confirmed. */
+bool kt_tally_awaits(const kt_tally *tally, uint32_t positions);
 
 /* Every matching file made before this time has a slot. */
 int64_t kt_tally_listed_ns(const kt_tally *tally);
