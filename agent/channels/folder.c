@@ -2,6 +2,7 @@
 
 #include "agent/channels/receipts.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "storage/lock.h"
 
@@ -62,15 +63,10 @@ static kt_status inspect(const char *dir, bool *ours, kt_error *err)
     return rc;
 }
 
-static bool is_same_folder(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool is_same_path(const char *left, const char *right)
 {
     struct stat a, b;
-    return stat(left, &a) == 0 && stat(right, &b) == 0 && is_same_folder(&a, &b);
+    return stat(left, &a) == 0 && stat(right, &b) == 0 && kt_is_same_inode(&a, &b);
 }
 
 static kt_status choose_among(const char *list, char dir[PATH_MAX], kt_error *err)
@@ -157,7 +153,7 @@ static kt_status lock_folder(kt_channel_folder *folder, const char *dir, kt_erro
 {
     for (const kt_channel_folder *other = LIST_FIRST(&claimed); other;
          other = LIST_NEXT(other, link))
-        if (is_same_folder(&other->identity, &folder->identity))
+        if (kt_is_same_inode(&other->identity, &folder->identity))
             return kt_fail(err, KT_EEXIST,
                            "%s is in use by channel %s; give each file channel its own dataDirs",
                            dir, other->owner);

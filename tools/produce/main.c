@@ -6,6 +6,7 @@
  *     progress, stalls, closing the producer on a stop           watchdog thread
  */
 #include "base/error.h"
+#include "base/file.h"
 #include "cluster/client.h"
 #include "producer/producer.h"
 #include "tools/common/command.h"
@@ -40,7 +41,7 @@ static kt_status check_inputs(const kt_produce_options *options, kt_error *err)
         kt_status rc = kt_input_check(options->inputs.items[i], &input, err);
         if (rc != KT_OK)
             return rc;
-        if (failed_exists && failed.st_dev == input.st_dev && failed.st_ino == input.st_ino)
+        if (failed_exists && kt_is_same_inode(&failed, &input))
             return kt_fail(err, KT_EINVAL, "--failed %s is also an input; name another file",
                            options->failed);
     }

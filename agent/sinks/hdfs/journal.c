@@ -40,7 +40,7 @@ static int lock_named(int fd, const char *path)
         return errno;
     if (lstat(path, &named) < 0)
         return errno == ENOENT ? EWOULDBLOCK : errno;
-    return held.st_dev == named.st_dev && held.st_ino == named.st_ino ? 0 : EWOULDBLOCK;
+    return kt_is_same_inode(&held, &named) ? 0 : EWOULDBLOCK;
 }
 
 static int lock_file(kt_hdfs_journal *journal)
@@ -75,7 +75,6 @@ kt_status kt_hdfs_journal_open(kt_hdfs_journal *journal, const char *folder, kt_
     }
     if (failure)
         return kt_fail_errno(err, failure, "cannot open %s", kt_buffer_text(&journal->path));
-    (void)kt_fs_sync_parent(kt_fs_system(), journal->path.data); /* losing it loses no event */
     return KT_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "agent/sinks/hdfs/local.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "storage/fs.h"
 
 #include <errno.h>
@@ -133,8 +134,7 @@ static kt_status local_cut(kt_hdfs_store *store, const char *path, int64_t size,
 static bool same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    return lstat(a, &first) == 0 && lstat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return lstat(a, &first) == 0 && lstat(b, &second) == 0 && kt_is_same_inode(&first, &second);
 }
 
 /* Returns an errno. NFS lacks RENAME_NOREPLACE, and most FUSE file systems lack links as well. */
